@@ -1,0 +1,4 @@
+//! A web crawler that keeps its promises and can prove it. `docs/architecture.md` is the map.
+
+pub mod extract;
+pub mod policy;

@@ -1,0 +1,3 @@
+//! The policy file: what the bot promises, and what it keeps.
+
+pub mod rules;
