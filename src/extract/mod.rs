@@ -1,6 +1,7 @@
 //! Bytes to links, facts and text. Pure functions: no I/O and no clock.
 
 pub mod fact;
+pub mod facts;
 
 use crate::policy::rules::Hints;
 use chrono::{DateTime, NaiveDate, Utc};
