@@ -1,5 +1,6 @@
 //! Bytes to links, facts and text. Pure functions: no I/O and no clock.
 
+pub mod dates;
 pub mod fact;
 pub mod facts;
 
