@@ -1,8 +1,22 @@
 //! Bytes to links, facts and text. Pure functions: no I/O and no clock.
 
+pub mod challenge;
+mod charset;
 pub mod dates;
+mod directives;
 pub mod fact;
 pub mod facts;
+mod format;
+pub mod html;
+mod links;
+mod sitemap;
+#[cfg(test)]
+mod tests;
+mod timestamp;
+mod unpack;
+
+pub use sitemap::MAX_BYTES as MAX_SITEMAP_BYTES;
+pub use unpack::{UnpackError, unpack};
 
 use crate::policy::rules::Hints;
 use chrono::{DateTime, NaiveDate, Utc};
@@ -97,4 +111,80 @@ pub struct Reading {
     pub facts: Vec<Fact>,
     /// Why part of the document was left unread, in words for the operator.
     pub problem: Option<String>,
+}
+
+type Seen<'a> = &'a mut dyn FnMut(u64) -> bool;
+
+/// Reads a document of any format.
+///
+/// `seen` is asked about each link before it is parsed, with a hash of all that decides where the
+/// link leads, and the link is left out if it answers `true`. One URL may have several hashes, and
+/// they hold within one run of the program. Entries of a sitemap or feed that have a date are
+/// always given.
+pub fn read(document: Document, wanted: Wanted, seen: &mut impl FnMut(u64) -> bool) -> Reading {
+    if document.body.starts_with(unpack::GZIP_MAGIC) {
+        read_gzip_file(document, wanted, seen)
+    } else {
+        read_plain(document, wanted, seen)
+    }
+}
+
+/// Such as `sitemap.xml.gz`. Its content type tells nothing of what is inside.
+fn read_gzip_file(document: Document, wanted: Wanted, seen: Seen) -> Reading {
+    match unpack(document.body, Some("gzip"), MAX_SITEMAP_BYTES) {
+        Ok(body) => read_plain(
+            Document {
+                body: &body,
+                content_type: None,
+                ..document
+            },
+            wanted,
+            seen,
+        ),
+        Err(error) => Reading {
+            problem: Some(error.to_string()),
+            ..Reading::default()
+        },
+    }
+}
+
+fn read_plain(document: Document, wanted: Wanted, seen: Seen) -> Reading {
+    let Document {
+        url,
+        content_type,
+        body,
+        robots_tags,
+    } = document;
+    let directives = Directives::from_headers(robots_tags, wanted.agents);
+    if format::is_binary(body, content_type) {
+        return Reading {
+            directives,
+            ..Reading::default()
+        };
+    }
+    let decoded = charset::decode(body, content_type);
+    let format = format::of(&decoded.text, content_type);
+    let mut reading = Reading {
+        format,
+        directives,
+        ..Reading::default()
+    };
+    match format {
+        Format::Html => return html::read(&decoded, url, reading.directives, wanted, seen),
+        Format::Sitemap | Format::Feed if !reading.directives.nofollow => {
+            (reading.links, reading.problem) = sitemap::links(&decoded.text, url, seen);
+        }
+        Format::Json if wanted.facts => {
+            (reading.facts, reading.problem) = facts::from_json(&decoded.text, url, wanted);
+        }
+        Format::Text if wanted.text => {
+            let text = decoded.text.trim().replace("\r\n", "\n");
+            reading.article = Some(Article {
+                text,
+                ..Article::default()
+            });
+        }
+        _ => {}
+    }
+    reading
 }

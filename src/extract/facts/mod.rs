@@ -17,8 +17,7 @@ pub struct Page<'a> {
     pub metas: &'a [(&'a str, &'a str)],
     /// An `itemscope` or `typeof` attribute was seen.
     pub has_markup: bool,
-    /// Building a DOM of this page takes linear time and memory.
-    pub dom_is_safe: bool,
+    // For a DOM call `html::dom::parse(page.html)`: it refuses the pages that would cost too much.
 }
 
 /// The page's facts, its main thing first, and why any were left unread.

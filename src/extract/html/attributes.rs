@@ -1,0 +1,120 @@
+//! The attributes of a tag, read only when they are asked for.
+
+use super::name::ends_name;
+use wide::u8x16;
+
+/// Yields names and values as written, up to the `>` that ends the tag.
+#[derive(Clone)]
+pub struct Attributes<'a> {
+    text: &'a str,
+    position: usize,
+    /// Where the last attribute ended.
+    end: usize,
+}
+
+impl<'a> Attributes<'a> {
+    /// `text` starts just after the tag's name, and may go on past the tag.
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            position: 0,
+            end: 0,
+        }
+    }
+
+    /// The values of these lower-case names. Of two attributes with one name, the first counts.
+    #[inline(always)]
+    pub fn values<const N: usize>(self, names: [&str; N]) -> [Option<&'a str>; N] {
+        let mut values = [None; N];
+        for (name, value) in self {
+            if let Some(index) = names
+                .iter()
+                .position(|wanted| wanted.eq_ignore_ascii_case(name))
+            {
+                values[index].get_or_insert(value);
+            }
+        }
+        values
+    }
+
+    /// Where the tag's `>` is, if it has one, and whether the tag closes itself.
+    pub fn finish(mut self) -> Option<(usize, bool)> {
+        self.by_ref().for_each(drop);
+        let self_closing = self.text[self.end..self.position].ends_with('/');
+        (self.position < self.text.len()).then_some((self.position, self_closing))
+    }
+
+    #[inline(always)]
+    fn skip(&mut self, skipped: impl Fn(u8) -> bool) -> Option<u8> {
+        loop {
+            let byte = *self.text.as_bytes().get(self.position)?;
+            if !skipped(byte) {
+                return Some(byte);
+            }
+            self.position += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn value(&mut self) -> Option<&'a str> {
+        let first = self.skip(|byte| byte.is_ascii_whitespace())?;
+        let start = self.position;
+        if first != b'"' && first != b'\'' {
+            self.skip(|byte| !byte.is_ascii_whitespace() && byte != b'>');
+            return Some(&self.text[start..self.position]);
+        }
+        self.position = self.text.len();
+        let quote = start + 1 + find(first, &self.text.as_bytes()[start + 1..])?;
+        self.position = quote + 1;
+        Some(&self.text[start + 1..quote])
+    }
+}
+
+impl<'a> Iterator for Attributes<'a> {
+    type Item = (&'a str, &'a str);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.skip(|byte| byte.is_ascii_whitespace() || byte == b'/')? == b'>' {
+            return None;
+        }
+        let start = self.position;
+        // A name may start with `=`.
+        self.position += 1;
+        self.skip(|byte| byte > b'>' || !(ends_name(byte) || byte == b'='));
+        let name = &self.text[start..self.position];
+        let mut value = "";
+        if self.skip(|byte| byte.is_ascii_whitespace()) == Some(b'=') {
+            self.position += 1;
+            value = self.value()?;
+        }
+        self.end = self.position;
+        Some((name, value))
+    }
+}
+
+/// Most values are short, and for those a call to `memchr` costs more than the search.
+#[inline(always)]
+fn find(needle: u8, bytes: &[u8]) -> Option<usize> {
+    if let Some(both) = bytes.first_chunk::<32>() {
+        let (lanes, _) = both.as_chunks::<16>();
+        let bits = |lane: usize| {
+            u8x16::from_array(lanes[lane])
+                .simd_eq(u8x16::splat(needle))
+                .to_bitmask()
+        };
+        let found = bits(0) | bits(1) << 16;
+        if found != 0 {
+            return Some(found.trailing_zeros() as usize);
+        }
+    }
+    memchr::memchr(needle, bytes)
+}
+
+/// Whether a list such as `rel`'s holds this word.
+pub fn has_word(list: Option<&str>, word: &str) -> bool {
+    list.is_some_and(|list| {
+        list.split(|c: char| c.is_ascii_whitespace() || c == ',')
+            .any(|item| item.eq_ignore_ascii_case(word))
+    })
+}

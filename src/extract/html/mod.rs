@@ -1,0 +1,104 @@
+//! HTML pages: the tokenizer, and what one pass of it gives.
+
+pub mod attributes;
+mod brackets;
+pub mod dom;
+pub mod entities;
+mod foreign;
+pub mod name;
+mod raw_text;
+mod refresh;
+pub mod scan;
+pub mod tokenizer;
+
+use super::charset::Decoded;
+use super::links::Resolver;
+use super::{Directives, Format, Reading, Seen, Wanted, challenge, facts};
+use aho_corasick::{AhoCorasick, MatchKind};
+use entities::decode_attribute;
+use scan::Scan;
+use std::collections::HashSet;
+use std::sync::LazyLock;
+use url::Url;
+
+pub(super) fn read(
+    page: &Decoded,
+    url: &Url,
+    mut directives: Directives,
+    wanted: Wanted,
+    seen: Seen,
+) -> Reading {
+    let html = &*page.text;
+    let scan = Scan::of(html, wanted.images);
+    let mut reading = Reading {
+        format: Format::Html,
+        challenge: challenge::by_body(html, scan.text_length),
+        ..Reading::default()
+    };
+    if reading.challenge.is_some() {
+        return reading;
+    }
+    for (name, content) in &scan.metas {
+        directives.add_meta(name, content, wanted.agents);
+    }
+    let stated_base = scan
+        .base
+        .and_then(|href| Resolver::new(url, page.encoding).join(&decode_attribute(href)));
+    let base = stated_base.as_ref().unwrap_or(url);
+    let resolver = Resolver::new(base, page.encoding);
+
+    reading.refresh = scan.refresh.and_then(|content| {
+        let target = resolver.join(refresh::address(&decode_attribute(content))?)?;
+        (target.as_str() != &url[..url::Position::AfterQuery]).then_some(target)
+    });
+    if !directives.nofollow {
+        let elsewhere =
+            |href: &str| stated_base.is_some() || !(href.is_empty() || href.starts_with('#'));
+        let hrefs = scan.links.iter().filter(|(href, _)| elsewhere(href));
+        reading
+            .links
+            .extend(hrefs.filter_map(|&(href, kind)| resolver.attribute_link(href, kind, seen)));
+    }
+    if wanted.images {
+        reading.images = images(&scan, &resolver);
+    }
+    if wanted.facts {
+        let page = facts::Page {
+            url,
+            base,
+            html,
+            json_ld: &scan.json_ld,
+            metas: &scan.metas,
+            has_markup: has_markup(html),
+        };
+        (reading.facts, reading.problem) = facts::from_html(&page, wanted);
+    }
+    reading.directives = directives;
+    reading
+}
+
+/// The image that the page names as its own comes first.
+fn images(scan: &Scan, resolver: &Resolver) -> Vec<Url> {
+    let mut listed = HashSet::new();
+    (scan
+        .meta("og:image")
+        .into_iter()
+        .chain(scan.images.iter().copied()))
+    .filter(|src| !src.trim_ascii().is_empty())
+    .filter_map(|src| resolver.join(&decode_attribute(src)))
+    .filter(|url| listed.insert(url.clone()))
+    .collect()
+}
+
+/// Whether the page may have an `itemscope` or `typeof` attribute.
+fn has_markup(html: &str) -> bool {
+    // The words' ends are rarer than their starts, which makes the search faster.
+    static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let endings = ["mscope", "mScope", "MSCOPE", "peof=", "peOf=", "PEOF="];
+        AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(endings)
+            .expect("a few short patterns")
+    });
+    ENDINGS.is_match(html)
+}
