@@ -1,7 +1,7 @@
 //! The attributes of a tag, read only when they are asked for.
 
+use super::masks::{equal, lanes, mask};
 use super::name::ends_name;
-use wide::u8x16;
 
 /// Yields names and values as written, up to the `>` that ends the tag.
 #[derive(Clone)]
@@ -96,14 +96,8 @@ impl<'a> Iterator for Attributes<'a> {
 /// Most values are short, and for those a call to `memchr` costs more than the search.
 #[inline(always)]
 fn find(needle: u8, bytes: &[u8]) -> Option<usize> {
-    if let Some(both) = bytes.first_chunk::<32>() {
-        let (lanes, _) = both.as_chunks::<16>();
-        let bits = |lane: usize| {
-            u8x16::from_array(lanes[lane])
-                .simd_eq(u8x16::splat(needle))
-                .to_bitmask()
-        };
-        let found = bits(0) | bits(1) << 16;
+    if let Some(head) = bytes.first_chunk() {
+        let found = mask(lanes::<48, 3>(head).map(|lane| equal(lane, needle)));
         if found != 0 {
             return Some(found.trailing_zeros() as usize);
         }

@@ -3,9 +3,8 @@
 //! Nearly every tag ends at the first `>` and holds no `<`. A few additions on bit masks prove
 //! that for a whole block; a tag for which they cannot is left to the tokenizer's exact rules.
 
+use super::masks::{BLOCK, equal, lanes, mask};
 use wide::u8x16;
-
-const BLOCK: usize = 64;
 
 /// Where a `<` stands, and its `>` unless that is in doubt. After a doubt, call `restart`.
 pub struct Pair {
@@ -110,11 +109,11 @@ impl<'a> Brackets<'a> {
 
     #[inline(always)]
     fn classify(&mut self, block: &[u8; BLOCK]) {
-        let equal = |byte| mask(block, |lane| lane.simd_eq(u8x16::splat(byte)));
-        let (less, greater) = (equal(b'<'), equal(b'>'));
-        let before_value = mask(block, |lane| {
-            lane.simd_eq(u8x16::splat(b'=')) | lane.min(u8x16::splat(b' ')).simd_eq(lane)
-        });
+        let lanes: [u8x16; 4] = lanes(block);
+        let places = |byte| mask(lanes.map(|lane| equal(lane, byte)));
+        let (less, greater) = (places(b'<'), places(b'>'));
+        let before_value =
+            mask(lanes.map(|lane| equal(lane, b'=') | lane.min(u8x16::splat(b' ')).simd_eq(lane)));
 
         let sum = ripple(less, !greater, &mut self.carry.tag);
         let in_tag = !sum & !greater;
@@ -127,8 +126,8 @@ impl<'a> Brackets<'a> {
             ripple(opening, !(quotes | greater) | opening, carry) & greater
         };
         self.doubts = sum & less
-            | unclosed(equal(b'"'), &mut self.carry.double_quote)
-            | unclosed(equal(b'\''), &mut self.carry.single_quote);
+            | unclosed(places(b'"'), &mut self.carry.double_quote)
+            | unclosed(places(b'\''), &mut self.carry.single_quote);
 
         let trusted = self.doubts.wrapping_sub(1) & !self.doubts;
         self.opens = less & trusted;
@@ -143,12 +142,4 @@ fn ripple(starts: u64, through: u64, carry: &mut bool) -> u64 {
     let sum;
     (sum, *carry) = through.carrying_add(starts, *carry);
     sum
-}
-
-#[inline(always)]
-fn mask(block: &[u8; BLOCK], test: impl Fn(u8x16) -> u8x16) -> u64 {
-    let (lanes, _) = block.as_chunks::<16>();
-    let bits =
-        |lane: usize| u64::from(test(u8x16::from_array(lanes[lane])).to_bitmask()) << (16 * lane);
-    bits(0) | bits(1) | bits(2) | bits(3)
 }

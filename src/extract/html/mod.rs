@@ -5,6 +5,8 @@ mod brackets;
 pub mod dom;
 pub mod entities;
 mod foreign;
+mod markup;
+mod masks;
 pub mod name;
 mod raw_text;
 mod refresh;
@@ -14,11 +16,9 @@ pub mod tokenizer;
 use super::charset::Decoded;
 use super::links::Resolver;
 use super::{Directives, Format, Reading, Seen, Wanted, challenge, facts};
-use aho_corasick::{AhoCorasick, MatchKind};
 use entities::decode_attribute;
 use scan::Scan;
 use std::collections::HashSet;
-use std::sync::LazyLock;
 use url::Url;
 
 pub(super) fn read(
@@ -69,7 +69,7 @@ pub(super) fn read(
             html,
             json_ld: &scan.json_ld,
             metas: &scan.metas,
-            has_markup: has_markup(html),
+            has_markup: markup::is_present(html),
         };
         (reading.facts, reading.problem) = facts::from_html(&page, wanted);
     }
@@ -88,17 +88,4 @@ fn images(scan: &Scan, resolver: &Resolver) -> Vec<Url> {
     .filter_map(|src| resolver.join(&decode_attribute(src)))
     .filter(|url| listed.insert(url.clone()))
     .collect()
-}
-
-/// Whether the page may have an `itemscope` or `typeof` attribute.
-fn has_markup(html: &str) -> bool {
-    // The words' ends are rarer than their starts, which makes the search faster.
-    static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let endings = ["mscope", "mScope", "MSCOPE", "peof=", "peOf=", "PEOF="];
-        AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostFirst)
-            .build(endings)
-            .expect("a few short patterns")
-    });
-    ENDINGS.is_match(html)
 }
