@@ -2,6 +2,7 @@
 
 pub mod challenge;
 mod charset;
+pub mod calendar;
 pub mod dates;
 mod directives;
 pub mod fact;
