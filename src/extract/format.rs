@@ -15,10 +15,8 @@ pub fn essence(content_type: &str) -> &str {
 /// Whether a body is not worth decoding as text.
 pub fn is_binary(body: &[u8], content_type: Option<&str>) -> bool {
     let has_nul = || memchr::memchr(0, &body[..body.len().min(1024)]).is_some();
-    body.starts_with(b"%PDF-")
-        || has_nul()
-            && Encoding::for_bom(body).is_none()
-            && stated(content_type) != Some(Format::Html)
+    let is_markup = || body.starts_with(b"<") || stated(content_type) == Some(Format::Html);
+    body.starts_with(b"%PDF-") || has_nul() && Encoding::for_bom(body).is_none() && !is_markup()
 }
 
 pub fn of(text: &str, content_type: Option<&str>) -> Format {

@@ -1,5 +1,6 @@
 //! Bytes to links, facts and text. Pure functions: no I/O and no clock.
 
+mod article;
 pub mod challenge;
 mod charset;
 pub mod calendar;

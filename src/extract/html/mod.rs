@@ -15,7 +15,7 @@ pub mod tokenizer;
 
 use super::charset::Decoded;
 use super::links::Resolver;
-use super::{Directives, Format, Reading, Seen, Wanted, challenge, facts};
+use super::{Directives, Format, Reading, Seen, Wanted, article, challenge, facts};
 use entities::decode_attribute;
 use scan::Scan;
 use std::collections::HashSet;
@@ -29,7 +29,11 @@ pub(super) fn read(
     seen: Seen,
 ) -> Reading {
     let html = &*page.text;
-    let scan = Scan::of(html, wanted.images);
+    let mut outline = wanted.text.then(|| article::Builder::new(html));
+    let scan = match &mut outline {
+        Some(outline) => Scan::visiting(html, wanted.images, |token| outline.add(token)),
+        None => Scan::of(html, wanted.images),
+    };
     let mut reading = Reading {
         format: Format::Html,
         challenge: challenge::by_body(html, scan.text_length),
@@ -62,6 +66,7 @@ pub(super) fn read(
     if wanted.images {
         reading.images = images(&scan, &resolver);
     }
+    reading.article = outline.map(|outline| article::read(outline, &scan, &resolver, wanted));
     if wanted.facts {
         let page = facts::Page {
             url,

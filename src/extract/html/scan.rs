@@ -28,19 +28,12 @@ pub struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     pub fn of(html: &'a str, images: bool) -> Self {
-        let mut scan = Self {
-            links: Vec::with_capacity(64),
-            metas: Vec::with_capacity(16),
-            ..Self::default()
-        };
-        let mut tokens = Tokenizer::new(html);
+        let (mut scan, mut tokens) = (Self::new(), Tokenizer::new(html));
         while scan.text_length <= LITTLE_TEXT {
-            match tokens.next() {
-                Some(Token::Text(text)) => scan.text_length += text.trim_ascii().len(),
-                Some(Token::Start(tag)) => scan.note(&tag, images),
-                Some(Token::End(_)) => {}
-                None => return scan,
-            }
+            let Some(token) = tokens.next() else {
+                return scan;
+            };
+            scan.add(&token, images);
         }
         let sieve = if images {
             &WITH_IMAGES
@@ -51,6 +44,35 @@ impl<'a> Scan<'a> {
             scan.note(&tag, images);
         }
         scan
+    }
+
+    /// As `of`, and shows every token to `visit` on the way.
+    pub fn visiting(html: &'a str, images: bool, mut visit: impl FnMut(&Token<'a>)) -> Self {
+        let mut scan = Self::new();
+        for token in Tokenizer::new(html) {
+            scan.add(&token, images);
+            visit(&token);
+        }
+        scan
+    }
+
+    fn new() -> Self {
+        Self {
+            links: Vec::with_capacity(64),
+            metas: Vec::with_capacity(16),
+            ..Self::default()
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, token: &Token<'a>, images: bool) {
+        match token {
+            Token::Text(text) if self.text_length <= LITTLE_TEXT => {
+                self.text_length += text.trim_ascii().len()
+            }
+            Token::Start(tag) => self.note(tag, images),
+            _ => {}
+        }
     }
 
     /// The content of the first `<meta>` with this name that has any.

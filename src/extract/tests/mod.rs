@@ -4,6 +4,7 @@ mod challenges;
 mod conformance;
 mod links;
 mod lists;
+mod text;
 mod unpacking;
 
 use super::*;
