@@ -1,5 +1,6 @@
 //! The facts that a page can give.
 
+use crate::policy::rules::Kind;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -76,4 +77,23 @@ pub struct Event {
     /// `scheduled`, `cancelled`, `postponed`, `rescheduled` or `tentative`.
     pub status: Option<String>,
     pub source: Source,
+}
+
+impl Fact {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Fact::Product(_) => Kind::Product,
+            Fact::Vehicle(_) => Kind::Vehicle,
+            Fact::Event(_) => Kind::Event,
+        }
+    }
+
+    /// The thing's own address, when the page names one.
+    pub fn url(&self) -> Option<&str> {
+        match self {
+            Fact::Product(Product { url, .. })
+            | Fact::Vehicle(Vehicle { url, .. })
+            | Fact::Event(Event { url, .. }) => url.as_deref(),
+        }
+    }
 }

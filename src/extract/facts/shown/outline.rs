@@ -1,0 +1,202 @@
+//! A page's heading, its runs of text and its signs of being a product's, without a DOM.
+
+use super::{codes, vocabulary};
+use crate::extract::facts::Page;
+use crate::extract::facts::dom::offset;
+use crate::extract::html::entities::decode_text;
+use crate::extract::html::name::{A, H1, H2, H3, INPUT, Name, TITLE};
+use crate::extract::html::tokenizer::{Tag, Token, Tokenizer};
+use std::ops::Range;
+
+const BUTTON: Name = Name::of(b"button");
+const FORM: Name = Name::of(b"form");
+const MAX_HEADINGS: usize = 100;
+const MAX_HEADING_RUNS: usize = 8;
+const MAX_NAME: usize = 500;
+/// How many bytes of text after the heading may still belong to the offer.
+const OFFER_REACH: usize = 5_000;
+
+pub struct Outline<'a> {
+    pub html: &'a str,
+    titles: Vec<String>,
+    pub heading: Option<Heading>,
+    /// Each stretch of text between two tags, trimmed, as written.
+    pub runs: Vec<&'a str>,
+    /// The attributes of the tags that may hold the product's id.
+    pub id_tags: Vec<Tag<'a>>,
+    has_buy_control: bool,
+}
+
+pub struct Heading {
+    /// Where its tag's attributes start in the page.
+    pub offset: usize,
+    pub runs: Range<usize>,
+    tag: Name,
+    text: String,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(page: &Page<'a>) -> Self {
+        let titles = page.meta("og:title").into_iter().map(line).collect();
+        let mut outline = Outline {
+            html: page.html,
+            titles,
+            heading: None,
+            runs: Vec::new(),
+            id_tags: Vec::new(),
+            has_buy_control: false,
+        };
+        let mut headings: Vec<Heading> = Vec::new();
+        let (mut in_heading, mut in_control, mut has_title) = (false, false, false);
+        for token in Tokenizer::new(page.html) {
+            match token {
+                Token::Text(text) if text.trim_ascii().is_empty() => {}
+                Token::Text(text) => {
+                    outline.runs.push(text.trim_ascii());
+                    outline.has_buy_control |=
+                        in_control && !outline.has_buy_control && says_buy(text);
+                    if let Some(heading) = headings.last_mut().filter(|_| in_heading) {
+                        heading.runs.end += 1;
+                        in_heading = heading.runs.len() < MAX_HEADING_RUNS;
+                    }
+                }
+                Token::Start(tag) if tag.foreign => {}
+                Token::Start(tag) => {
+                    match tag.name {
+                        TITLE if !std::mem::replace(&mut has_title, true) => {
+                            outline.titles.extend(tag.raw_text.map(line))
+                        }
+                        A | BUTTON | INPUT | FORM => {
+                            in_control |= matches!(tag.name, A | BUTTON);
+                            outline.has_buy_control = outline.has_buy_control
+                                || vocabulary::BUY_NAME.is_match(tag.source());
+                        }
+                        H1 | H2 | H3
+                            if !in_heading
+                                && (headings.len() < MAX_HEADINGS
+                                    || tag.name == H1 && headings.len() < 2 * MAX_HEADINGS) =>
+                        {
+                            let next = outline.runs.len();
+                            headings.push(Heading {
+                                offset: offset(page.html, tag.source()),
+                                runs: next..next,
+                                tag: tag.name,
+                                text: String::new(),
+                            });
+                            in_heading = true;
+                        }
+                        _ => {}
+                    }
+                    if tag.name == INPUT || tag.name == FORM || tag.source().len() > 16 {
+                        outline.id_tags.push(tag);
+                    }
+                }
+                Token::End(name) => {
+                    in_heading &= !name.is_heading();
+                    in_control &= !matches!(name, A | BUTTON);
+                }
+            }
+        }
+        outline.heading = outline.choose(headings);
+        outline
+    }
+
+    /// The heading most like the page's title, with a head start for `h1`.
+    fn choose(&self, headings: Vec<Heading>) -> Option<Heading> {
+        let scored = headings
+            .into_iter()
+            .rev()
+            .filter(|heading| !heading.runs.is_empty())
+            .map(|heading| {
+                let runs = self.runs[heading.runs.clone()].iter().map(|run| line(run));
+                let text = line(&Vec::from_iter(runs).join(" "));
+                let likeness = self
+                    .titles
+                    .iter()
+                    .map(|title| likeness(&text, title))
+                    .fold(0.0, f64::max);
+                let score = likeness + if heading.tag == H1 { 0.35 } else { 0.0 };
+                (score, Heading { text, ..heading })
+            });
+        let (score, heading) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        (score >= 0.35).then_some(heading)
+    }
+
+    /// The heading without the badges and codes that a shop may put in it.
+    pub fn name(&self) -> Option<String> {
+        let heading = self.heading.as_ref()?;
+        let runs = self.runs[heading.runs.clone()].iter().map(|run| line(run));
+        let titled =
+            runs.filter(|run| self.titles.iter().any(|title| title.contains(run.as_str())));
+        let titled = Vec::from_iter(titled).join(" ");
+        Some(if 2 * titled.len() > heading.text.len() {
+            titled
+        } else {
+            heading.text.clone()
+        })
+    }
+
+    pub fn titles(&self) -> Vec<&str> {
+        let heading = self
+            .heading
+            .iter()
+            .filter(|heading| heading.tag == H1)
+            .map(|heading| &heading.text);
+        self.titles
+            .iter()
+            .chain(heading)
+            .map(String::as_str)
+            .collect()
+    }
+
+    pub fn is_of_a_product(&self) -> bool {
+        self.heading.is_some() && (self.has_buy_control || codes::has_label(self))
+    }
+
+    /// How much of the page must be parsed to find the offer.
+    pub fn end_of_offer(&self) -> Option<usize> {
+        let mut read = 0;
+        let beyond = self.runs[self.heading.as_ref()?.runs.end..]
+            .iter()
+            .find(|run| {
+                read += run.len().min(200);
+                read > OFFER_REACH
+            });
+        Some(beyond.map_or(self.html.len(), |run| offset(self.html, run)))
+    }
+}
+
+pub fn says_buy(text: &str) -> bool {
+    let text = text.trim_ascii();
+    text.len() <= 60
+        && match text.is_ascii() && !text.contains('&') {
+            true => vocabulary::BUY_TEXT.is_match(text),
+            false => vocabulary::BUY_TEXT.is_match(&decode_text(text).to_lowercase()),
+        }
+}
+
+/// The start of some text as written, decoded and on one line.
+pub fn line(written: &str) -> String {
+    let text = decode_text(&written[..written.floor_char_boundary(MAX_NAME)]);
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
+/// From 0 to 1. A title adds words to a name, so it counts most that the name's words are in it.
+pub fn likeness(name: &str, title: &str) -> f64 {
+    fn words(text: &str) -> Vec<&str> {
+        let mut words = Vec::from_iter(
+            text.split(|c: char| !c.is_alphanumeric())
+                .filter(|word| !word.is_empty()),
+        );
+        words.sort_unstable();
+        words.dedup();
+        words
+    }
+    let (name, title) = (name.to_lowercase(), title.to_lowercase());
+    let (name, title) = (words(&name), words(&title));
+    let shared = name
+        .iter()
+        .filter(|word| title.binary_search(word).is_ok())
+        .count();
+    3.0 * shared as f64 / (2 * name.len() + title.len()).max(1) as f64
+}
