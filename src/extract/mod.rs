@@ -1,9 +1,9 @@
 //! Bytes to links, facts and text. Pure functions: no I/O and no clock.
 
 mod article;
+pub mod calendar;
 pub mod challenge;
 mod charset;
-pub mod calendar;
 pub mod dates;
 mod directives;
 pub mod fact;
@@ -175,6 +175,9 @@ fn read_plain(document: Document, wanted: Wanted, seen: Seen) -> Reading {
         Format::Html => return html::read(&decoded, url, reading.directives, wanted, seen),
         Format::Sitemap | Format::Feed if !reading.directives.nofollow => {
             (reading.links, reading.problem) = sitemap::links(&decoded.text, url, seen);
+        }
+        Format::Calendar if wanted.facts => {
+            (reading.facts, reading.problem) = calendar::events(body, url, wanted);
         }
         Format::Json if wanted.facts => {
             (reading.facts, reading.problem) = facts::from_json(&decoded.text, url, wanted);

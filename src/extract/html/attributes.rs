@@ -1,7 +1,7 @@
 //! The attributes of a tag, read only when they are asked for.
 
-use super::masks::{equal, lanes, mask};
-use super::name::ends_name;
+use super::masks::find;
+use super::name::{ends_name, leading_letters};
 
 /// Yields names and values as written, up to the `>` that ends the tag.
 #[derive(Clone)]
@@ -44,6 +44,42 @@ impl<'a> Attributes<'a> {
         (self.position < self.text.len()).then_some((self.position, self_closing))
     }
 
+    /// A space, a few letters, `="` and a value: read without a loop.
+    #[inline(always)]
+    fn usual(&mut self) -> Option<(&'a str, &'a str)> {
+        let rest = &self.text.as_bytes()[self.position..];
+        let [b' ', head @ ..] = rest.first_chunk::<11>()? else {
+            return None;
+        };
+        let letters = leading_letters(head.first_chunk()?);
+        if letters == 0 || head[letters..letters + 2] != *b"=\"" {
+            return None;
+        }
+        let (name, value) = (self.position + 1, self.position + letters + 3);
+        let quote = value + find(b'"', &rest[letters + 3..])?;
+        (self.position, self.end) = (quote + 1, quote + 1);
+        Some((&self.text[name..name + letters], &self.text[value..quote]))
+    }
+
+    #[inline(always)]
+    fn unusual(&mut self) -> Option<(&'a str, &'a str)> {
+        if self.skip(|byte| byte.is_ascii_whitespace() || byte == b'/')? == b'>' {
+            return None;
+        }
+        let start = self.position;
+        // A name may start with `=`.
+        self.position += 1;
+        self.skip(|byte| byte > b'>' || !(ends_name(byte) || byte == b'='));
+        let name = &self.text[start..self.position];
+        let mut value = "";
+        if self.skip(|byte| byte.is_ascii_whitespace()) == Some(b'=') {
+            self.position += 1;
+            value = self.value()?;
+        }
+        self.end = self.position;
+        Some((name, value))
+    }
+
     #[inline(always)]
     fn skip(&mut self, skipped: impl Fn(u8) -> bool) -> Option<u8> {
         loop {
@@ -75,34 +111,8 @@ impl<'a> Iterator for Attributes<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.skip(|byte| byte.is_ascii_whitespace() || byte == b'/')? == b'>' {
-            return None;
-        }
-        let start = self.position;
-        // A name may start with `=`.
-        self.position += 1;
-        self.skip(|byte| byte > b'>' || !(ends_name(byte) || byte == b'='));
-        let name = &self.text[start..self.position];
-        let mut value = "";
-        if self.skip(|byte| byte.is_ascii_whitespace()) == Some(b'=') {
-            self.position += 1;
-            value = self.value()?;
-        }
-        self.end = self.position;
-        Some((name, value))
+        self.usual().or_else(|| self.unusual())
     }
-}
-
-/// Most values are short, and for those a call to `memchr` costs more than the search.
-#[inline(always)]
-fn find(needle: u8, bytes: &[u8]) -> Option<usize> {
-    if let Some(head) = bytes.first_chunk() {
-        let found = mask(lanes::<48, 3>(head).map(|lane| equal(lane, needle)));
-        if found != 0 {
-            return Some(found.trailing_zeros() as usize);
-        }
-    }
-    memchr::memchr(needle, bytes)
 }
 
 /// Whether a list such as `rel`'s holds this word.

@@ -23,3 +23,15 @@ pub fn mask<const LANES: usize>(tested: [u8x16; LANES]) -> u64 {
         .rev()
         .fold(0, |bits, lane| bits << 16 | u64::from(lane.to_bitmask()))
 }
+
+/// For a byte that is most often near, where a call to `memchr` costs more than the search.
+#[inline(always)]
+pub fn find(needle: u8, bytes: &[u8]) -> Option<usize> {
+    match bytes
+        .first_chunk()
+        .map(|head| mask(lanes::<48, 3>(head).map(|lane| equal(lane, needle))))
+    {
+        Some(found @ 1..) => Some(found.trailing_zeros() as usize),
+        _ => memchr::memchr(needle, bytes),
+    }
+}

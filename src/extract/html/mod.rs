@@ -31,7 +31,7 @@ pub(super) fn read(
     let html = &*page.text;
     let mut outline = wanted.text.then(|| article::Builder::new(html));
     let scan = match &mut outline {
-        Some(outline) => Scan::visiting(html, wanted.images, |token| outline.add(token)),
+        Some(outline) => Scan::along_with(html, wanted.images, outline),
         None => Scan::of(html, wanted.images),
     };
     let mut reading = Reading {

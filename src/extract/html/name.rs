@@ -24,9 +24,8 @@ impl Name {
     #[inline(always)]
     pub fn starting(bytes: &[u8]) -> (Self, usize) {
         if let Some(word) = bytes.first_chunk() {
-            // Letters have bit 6 set, and nothing that ends a name has.
+            let letters = leading_letters(word);
             let word = u64::from_le_bytes(*word);
-            let letters = (!word & 0x4040_4040_4040_4040).trailing_zeros() as usize / 8;
             if letters < 8 && ends_name(bytes[letters]) {
                 return (
                     Self((word | LOWER_CASE) & ((1 << (8 * letters)) - 1)),
@@ -65,6 +64,12 @@ impl Name {
     pub fn is_heading(self) -> bool {
         matches!(self, H1 | H2 | H3 | H4 | H5 | H6)
     }
+}
+
+/// Counts the first bytes that have bit 6 set. Letters do, and nothing that ends a name does.
+#[inline(always)]
+pub fn leading_letters(word: &[u8; 8]) -> usize {
+    (!u64::from_le_bytes(*word) & 0x4040_4040_4040_4040).trailing_zeros() as usize / 8
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::attributes::has_word;
 use super::name::*;
-use super::tokenizer::{Sieve, Tag, Token, Tokenizer};
+use super::tokenizer::{Sieve, Tag, Tokenizer, Visitor};
 use crate::extract::LinkKind;
 use crate::extract::challenge::LITTLE_TEXT;
 
@@ -24,68 +24,12 @@ pub struct Scan<'a> {
     pub json_ld: Vec<&'a str>,
     /// Bytes of visible text. The count stops once it passes `LITTLE_TEXT`.
     pub text_length: usize,
+    wants_images: bool,
 }
 
-impl<'a> Scan<'a> {
-    pub fn of(html: &'a str, images: bool) -> Self {
-        let (mut scan, mut tokens) = (Self::new(), Tokenizer::new(html));
-        while scan.text_length <= LITTLE_TEXT {
-            let Some(token) = tokens.next() else {
-                return scan;
-            };
-            scan.add(&token, images);
-        }
-        let sieve = if images {
-            &WITH_IMAGES
-        } else {
-            &WITHOUT_IMAGES
-        };
-        while let Some(tag) = tokens.skim(sieve) {
-            scan.note(&tag, images);
-        }
-        scan
-    }
-
-    /// As `of`, and shows every token to `visit` on the way.
-    pub fn visiting(html: &'a str, images: bool, mut visit: impl FnMut(&Token<'a>)) -> Self {
-        let mut scan = Self::new();
-        for token in Tokenizer::new(html) {
-            scan.add(&token, images);
-            visit(&token);
-        }
-        scan
-    }
-
-    fn new() -> Self {
-        Self {
-            links: Vec::with_capacity(64),
-            metas: Vec::with_capacity(16),
-            ..Self::default()
-        }
-    }
-
+impl<'a> Visitor<'a> for Scan<'a> {
     #[inline(always)]
-    fn add(&mut self, token: &Token<'a>, images: bool) {
-        match token {
-            Token::Text(text) if self.text_length <= LITTLE_TEXT => {
-                self.text_length += text.trim_ascii().len()
-            }
-            Token::Start(tag) => self.note(tag, images),
-            _ => {}
-        }
-    }
-
-    /// The content of the first `<meta>` with this name that has any.
-    pub fn meta(&self, wanted: &str) -> Option<&'a str> {
-        let mut named = self
-            .metas
-            .iter()
-            .filter(|(name, _)| name.eq_ignore_ascii_case(wanted));
-        named.find_map(|&(_, content)| (!content.trim().is_empty()).then_some(content))
-    }
-
-    #[inline(always)]
-    fn note(&mut self, tag: &Tag<'a>, images: bool) {
+    fn start(&mut self, tag: &Tag<'a>) {
         match tag.name {
             A | AREA => self.note_anchor(tag),
             FRAME | IFRAME => self
@@ -98,9 +42,59 @@ impl<'a> Scan<'a> {
             SCRIPT if has_type(tag.values(["type"])[0], "application/ld+json") => {
                 self.json_ld.extend(tag.raw_text)
             }
-            IMG if images => self.note_image(tag),
+            IMG if self.wants_images => self.note_image(tag),
             _ => {}
         }
+    }
+
+    #[inline(always)]
+    fn text(&mut self, text: &'a str) {
+        if self.text_length <= LITTLE_TEXT {
+            self.text_length += text.trim_ascii().len();
+        }
+    }
+}
+
+impl<'a> Scan<'a> {
+    pub fn of(html: &'a str, wants_images: bool) -> Self {
+        let (mut scan, mut tokens) = (Self::new(wants_images), Tokenizer::new(html));
+        while scan.text_length <= LITTLE_TEXT {
+            if !tokens.step(&mut scan) {
+                return scan;
+            }
+        }
+        let sieve = if wants_images {
+            &WITH_IMAGES
+        } else {
+            &WITHOUT_IMAGES
+        };
+        tokens.skim(sieve, |tag| scan.start(tag));
+        scan
+    }
+
+    /// As `of`, and shows every token to `other` on the way.
+    pub fn along_with(html: &'a str, wants_images: bool, other: &mut impl Visitor<'a>) -> Self {
+        let mut scan = Self::new(wants_images);
+        Tokenizer::new(html).run(&mut (&mut scan, other));
+        scan
+    }
+
+    fn new(wants_images: bool) -> Self {
+        Self {
+            links: Vec::with_capacity(256),
+            metas: Vec::with_capacity(16),
+            wants_images,
+            ..Self::default()
+        }
+    }
+
+    /// The content of the first `<meta>` with this name that has any.
+    pub fn meta(&self, wanted: &str) -> Option<&'a str> {
+        let mut named = self
+            .metas
+            .iter()
+            .filter(|(name, _)| name.eq_ignore_ascii_case(wanted));
+        named.find_map(|&(_, content)| (!content.trim().is_empty()).then_some(content))
     }
 
     fn note_anchor(&mut self, tag: &Tag<'a>) {
