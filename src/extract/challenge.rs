@@ -2,13 +2,11 @@
 
 use super::html::entities::decode_text;
 use super::html::name::TITLE;
-use super::html::tokenizer::{Tag, Tokenizer, Visitor};
+use super::html::tokenizer::{Token, Tokenizer};
 use aho_corasick::AhoCorasick;
 use std::sync::LazyLock;
 
-/// A page with more bytes of visible text than this is no challenge page.
-pub const LITTLE_TEXT: usize = 1500;
-/// The same, for markers that ordinary pages of a protected site can hold too.
+/// The most bytes of visible text, for markers that ordinary pages of a protected site can hold too.
 const NEARLY_NO_TEXT: usize = 100;
 
 /// Where a marker counts.
@@ -72,18 +70,23 @@ pub fn by_header(name: &str, value: &str) -> Option<&'static str> {
     }
 }
 
-/// The vendor, if this page, with `text_length` bytes of visible text, is a challenge.
-pub(super) fn by_body(html: &str, text_length: usize) -> Option<&'static str> {
-    if text_length > LITTLE_TEXT || !ANY_MARKER.is_match(html) {
+/// The vendor, if this page, which has little text, is a challenge.
+pub(super) fn by_body(html: &str) -> Option<&'static str> {
+    if !ANY_MARKER.is_match(html) {
         return None;
     }
-    let mut parts = Parts::default();
-    Tokenizer::new(html).run(&mut parts);
-    let Parts {
-        markup,
-        title,
-        text,
-    } = parts;
+    let (mut markup, mut title, mut text) = (String::new(), String::new(), String::new());
+    for token in Tokenizer::new(html) {
+        match token {
+            Token::Text(words) => text += &decode_text(words),
+            Token::Start(tag) if tag.name == TITLE => title += tag.raw_text.unwrap_or_default(),
+            Token::Start(tag) => {
+                markup.extend([tag.source(), " ", tag.raw_text.unwrap_or_default(), " "])
+            }
+            Token::End(_) => {}
+        }
+    }
+    let text_length: usize = text.split_whitespace().map(str::len).sum();
     let found = MARKERS.iter().find(|(_, marker, place)| match place {
         // Cloudflare's three-digit codes report a broken server, and refuse nobody.
         Place::Markup if *marker == "cf-error-code" => {
@@ -98,28 +101,6 @@ pub(super) fn by_body(html: &str, text_length: usize) -> Option<&'static str> {
         Place::Text => text.contains(marker),
     });
     found.map(|(vendor, ..)| *vendor)
-}
-
-/// A page, sorted by where a marker could stand.
-#[derive(Default)]
-struct Parts {
-    markup: String,
-    title: String,
-    text: String,
-}
-
-impl Visitor<'_> for Parts {
-    fn start(&mut self, tag: &Tag) {
-        let content = tag.raw_text.unwrap_or_default();
-        match tag.name {
-            TITLE => self.title += content,
-            _ => self.markup.extend([tag.source(), " ", content, " "]),
-        }
-    }
-
-    fn text(&mut self, text: &str) {
-        self.text += &decode_text(text);
-    }
 }
 
 /// Whether an element of this class starts with four digits.

@@ -44,18 +44,17 @@ pub fn decode<'a>(body: &'a [u8], content_type: Option<&str>) -> Decoded<'a> {
 
 fn declared(head: &str) -> Option<&'static Encoding> {
     static METAS: Sieve = Sieve::of(&["meta"]);
-    let mut by_meta = None;
-    Tokenizer::new(head).skim(&METAS, |tag| {
-        if by_meta.is_none() && tag.name == META {
-            by_meta = match tag.values(["charset", "http-equiv", "content"]) {
-                [Some(label), ..] => Encoding::for_label(label.as_bytes()),
-                [_, header, Some(content)] if has_word(header, "content-type") => {
-                    parameter(content, "charset")
-                }
-                _ => None,
-            };
-        }
-    });
+    let mut tokens = Tokenizer::new(head);
+    let mut metas = std::iter::from_fn(|| tokens.skim(&METAS)).filter(|tag| tag.name == META);
+    let by_meta = metas.find_map(
+        |meta| match meta.values(["charset", "http-equiv", "content"]) {
+            [Some(label), ..] => Encoding::for_label(label.as_bytes()),
+            [_, header, Some(content)] if has_word(header, "content-type") => {
+                parameter(content, "charset")
+            }
+            _ => None,
+        },
+    );
     let by_xml = || {
         parameter(
             head.trim_ascii_start()

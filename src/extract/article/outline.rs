@@ -4,7 +4,7 @@ use super::role::Role;
 use super::spacing;
 use crate::extract::html::entities::decode_text;
 use crate::extract::html::name::*;
-use crate::extract::html::tokenizer::{Tag, Visitor};
+use crate::extract::html::tokenizer::{Tag, Token};
 use foldhash::fast::FixedState;
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -104,80 +104,20 @@ impl<'a> Builder<'a> {
         }
     }
 
+    #[inline(always)]
+    pub fn add(&mut self, token: &Token<'a>) {
+        match token {
+            Token::Text(text) => self.text(text),
+            Token::Start(tag) => self.start(tag),
+            Token::End(name) => self.end(*name),
+        }
+    }
+
     pub fn finish(mut self) -> Outline<'a> {
         self.end_paragraph();
         self.outline
     }
 
-    fn role(&mut self, tag: &Tag) -> (u64, Role) {
-        let hash = FixedState::default().hash_one((tag.name, tag.source()));
-        let slot = &mut self.roles[hash as usize % REMEMBERED_TAGS];
-        if slot.0 != hash {
-            *slot = (hash, Role::of(tag));
-        }
-        *slot
-    }
-
-    /// Closes what a start tag ends, such as the `<li>` before an `<li>`.
-    fn close_implied(&mut self, name: Name) {
-        let is_wall = |open: Name| is_block(open) && !matches!(open, P | DIV);
-        match name {
-            A if self.current.in_link => return self.close(|open| open == A, is_block),
-            A => return,
-            LI => self.close(|open| open == LI, is_wall),
-            DD | DT => self.close(|open| matches!(open, DD | DT), is_wall),
-            TD | TH => self.close(
-                |open| matches!(open, TD | TH),
-                |open| matches!(open, TR | TABLE),
-            ),
-            TR => self.close(|open| open == TR, |open| open == TABLE),
-            _ => {}
-        }
-        if self.outline.elements[self.current.element].name == P {
-            self.close(|open| open == P, is_block);
-        }
-    }
-
-    /// Closes the nearest `target` and all within it, unless a `wall` is nearer.
-    fn close(&mut self, target: impl Fn(Name) -> bool, wall: impl Fn(Name) -> bool) {
-        let outwards = std::iter::once(&self.current).chain(self.around.iter().rev());
-        let nearest = outwards
-            .enumerate()
-            .find(|(_, open)| target(open.name) || wall(open.name));
-        if let Some((distance, open)) = nearest
-            && target(open.name)
-        {
-            (0..=distance).for_each(|_| self.pop());
-        }
-    }
-
-    fn pop(&mut self) {
-        if self.current.is_block {
-            self.end_paragraph();
-        }
-        self.current = self.around.pop().unwrap_or(self.current);
-    }
-
-    fn end_paragraph(&mut self) {
-        let Outline {
-            text, paragraphs, ..
-        } = &mut self.outline;
-        let start = self.paragraph_start;
-        text.truncate(start + text[start..].trim_ascii_end().len());
-        if text.len() > start {
-            let linked = self.linked.min(text.len() - start);
-            paragraphs.push(Paragraph {
-                element: self.current.element,
-                range: start..text.len(),
-                linked,
-            });
-        }
-        (self.paragraph_start, self.linked) = (text.len(), 0);
-    }
-}
-
-impl<'a> Visitor<'a> for Builder<'a> {
-    #[inline]
     fn text(&mut self, written: &str) {
         let text = &mut self.outline.text;
         let before = text.len();
@@ -193,7 +133,6 @@ impl<'a> Visitor<'a> for Builder<'a> {
         }
     }
 
-    #[inline]
     fn start(&mut self, tag: &Tag<'a>) {
         let name = tag.name;
         match name {
@@ -260,7 +199,35 @@ impl<'a> Visitor<'a> for Builder<'a> {
         ));
     }
 
-    #[inline]
+    fn role(&mut self, tag: &Tag) -> (u64, Role) {
+        let hash = FixedState::default().hash_one((tag.name, tag.source()));
+        let slot = &mut self.roles[hash as usize % REMEMBERED_TAGS];
+        if slot.0 != hash {
+            *slot = (hash, Role::of(tag));
+        }
+        *slot
+    }
+
+    /// Closes what a start tag ends, such as the `<li>` before an `<li>`.
+    fn close_implied(&mut self, name: Name) {
+        let is_wall = |open: Name| is_block(open) && !matches!(open, P | DIV);
+        match name {
+            A if self.current.in_link => return self.close(|open| open == A, is_block),
+            A => return,
+            LI => self.close(|open| open == LI, is_wall),
+            DD | DT => self.close(|open| matches!(open, DD | DT), is_wall),
+            TD | TH => self.close(
+                |open| matches!(open, TD | TH),
+                |open| matches!(open, TR | TABLE),
+            ),
+            TR => self.close(|open| open == TR, |open| open == TABLE),
+            _ => {}
+        }
+        if self.outline.elements[self.current.element].name == P {
+            self.close(|open| open == P, is_block);
+        }
+    }
+
     fn end(&mut self, name: Name) {
         if name == self.current.name {
             self.pop();
@@ -274,6 +241,43 @@ impl<'a> Visitor<'a> for Builder<'a> {
                 |open| name != A && name != TEMPLATE && is_block(open),
             );
         }
+    }
+
+    /// Closes the nearest `target` and all within it, unless a `wall` is nearer.
+    fn close(&mut self, target: impl Fn(Name) -> bool, wall: impl Fn(Name) -> bool) {
+        let outwards = std::iter::once(&self.current).chain(self.around.iter().rev());
+        let nearest = outwards
+            .enumerate()
+            .find(|(_, open)| target(open.name) || wall(open.name));
+        if let Some((distance, open)) = nearest
+            && target(open.name)
+        {
+            (0..=distance).for_each(|_| self.pop());
+        }
+    }
+
+    fn pop(&mut self) {
+        if self.current.is_block {
+            self.end_paragraph();
+        }
+        self.current = self.around.pop().unwrap_or(self.current);
+    }
+
+    fn end_paragraph(&mut self) {
+        let Outline {
+            text, paragraphs, ..
+        } = &mut self.outline;
+        let start = self.paragraph_start;
+        text.truncate(start + text[start..].trim_ascii_end().len());
+        if text.len() > start {
+            let linked = self.linked.min(text.len() - start);
+            paragraphs.push(Paragraph {
+                element: self.current.element,
+                range: start..text.len(),
+                linked,
+            });
+        }
+        (self.paragraph_start, self.linked) = (text.len(), 0);
     }
 }
 

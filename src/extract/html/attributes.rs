@@ -111,11 +111,15 @@ impl<'a> Iterator for Attributes<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.usual().or_else(|| self.unusual())
+        match self.usual() {
+            None => self.unusual(),
+            attribute => attribute,
+        }
     }
 }
 
 /// Whether a list such as `rel`'s holds this word.
+#[inline]
 pub fn has_word(list: Option<&str>, word: &str) -> bool {
     list.is_some_and(|list| {
         list.split(|c: char| c.is_ascii_whitespace() || c == ',')

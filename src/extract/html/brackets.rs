@@ -6,6 +6,9 @@
 use super::masks::{BLOCK, equal, lanes, mask};
 use wide::u8x16;
 
+/// Text is counted up to about so many bytes.
+pub const TEXT_COUNTED: usize = 1300;
+
 /// Where a `<` stands, and its `>` unless that is in doubt. After a doubt, call `restart`.
 pub struct Pair {
     pub open: usize,
@@ -22,6 +25,9 @@ pub struct Brackets<'a> {
     doubts: u64,
     last_open: usize,
     carry: Carry,
+    /// The bytes of the block that are outside tags, and no white space.
+    text: u64,
+    text_passed: usize,
 }
 
 /// What is unfinished at the end of a block.
@@ -70,7 +76,7 @@ impl<'a> Brackets<'a> {
                     close: None,
                 });
             }
-            if !self.load(self.block + BLOCK) {
+            if !self.advance() {
                 return None;
             }
         }
@@ -80,7 +86,7 @@ impl<'a> Brackets<'a> {
     fn close_after(&mut self, bit: u32) -> Option<usize> {
         let mut closes = self.closes & (u64::MAX << bit);
         while closes == 0 {
-            if self.doubts != 0 || !self.load(self.block + BLOCK) {
+            if self.doubts != 0 || !self.advance() {
                 return None;
             }
             closes = self.closes;
@@ -88,7 +94,20 @@ impl<'a> Brackets<'a> {
         Some(self.block + closes.trailing_zeros() as usize)
     }
 
-    /// Says whether there was anything left to load.
+    /// About how many bytes of text lie behind, white space left out. It errs on the low side.
+    pub fn text_passed(&self) -> usize {
+        self.text_passed
+    }
+
+    /// Says whether there was another block.
+    #[inline(always)]
+    fn advance(&mut self) -> bool {
+        if self.text_passed <= TEXT_COUNTED {
+            self.text_passed += self.text.count_ones() as usize;
+        }
+        self.load(self.block + BLOCK)
+    }
+
     #[inline(always)]
     fn load(&mut self, position: usize) -> bool {
         let rest = self.bytes.get(position..).unwrap_or_default();
@@ -129,6 +148,7 @@ impl<'a> Brackets<'a> {
             | unclosed(places(b'"'), &mut self.carry.double_quote)
             | unclosed(places(b'\''), &mut self.carry.single_quote);
 
+        self.text = sum & !(greater | before_value);
         let trusted = self.doubts.wrapping_sub(1) & !self.doubts;
         self.opens = less & trusted;
         self.closes = sum & greater & trusted;

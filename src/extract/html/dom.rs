@@ -4,7 +4,7 @@
 //! memory on other pages. No guess made beforehand is safe against a page built to fool it, so
 //! html5ever is fed a little at a time, and stopped when its own state passes a limit.
 
-use super::tokenizer::{StartTags, Tag, Tokenizer};
+use super::tokenizer::{Token, Tokenizer};
 use html5ever::tendril::{StrTendril, TendrilSink};
 use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, Tracer, TreeSink};
 use html5ever::{Attribute, ExpandedName, QualName};
@@ -22,12 +22,11 @@ const CHUNK: usize = 1024;
 
 /// The error is in words for the operator.
 pub fn parse(html: &str) -> Result<Document, String> {
-    let mut is_crowded = false;
-    Tokenizer::new(html).run(&mut StartTags(|tag: &Tag| {
-        is_crowded |= tag.source().len() > 2 * MAX_ATTRIBUTES
-            && tag.attributes().nth(MAX_ATTRIBUTES).is_some();
-    }));
-    if is_crowded {
+    let crowded = |token| {
+        matches!(token, Token::Start(tag)
+            if tag.source().len() > 2 * MAX_ATTRIBUTES && tag.attributes().nth(MAX_ATTRIBUTES).is_some())
+    };
+    if Tokenizer::new(html).any(crowded) {
         return Err(format!("a tag has more than {MAX_ATTRIBUTES} attributes"));
     }
     let mut arena = Arena {

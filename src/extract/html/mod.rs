@@ -31,12 +31,16 @@ pub(super) fn read(
     let html = &*page.text;
     let mut outline = wanted.text.then(|| article::Builder::new(html));
     let scan = match &mut outline {
-        Some(outline) => Scan::along_with(html, wanted.images, outline),
+        Some(outline) => Scan::visiting(html, wanted.images, |token| outline.add(token)),
         None => Scan::of(html, wanted.images),
     };
     let mut reading = Reading {
         format: Format::Html,
-        challenge: challenge::by_body(html, scan.text_length),
+        challenge: if scan.has_much_text {
+            None
+        } else {
+            challenge::by_body(html)
+        },
         ..Reading::default()
     };
     if reading.challenge.is_some() {

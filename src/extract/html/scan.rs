@@ -2,9 +2,8 @@
 
 use super::attributes::has_word;
 use super::name::*;
-use super::tokenizer::{Sieve, Tag, Tokenizer, Visitor};
+use super::tokenizer::{Sieve, Tag, Token, Tokenizer};
 use crate::extract::LinkKind;
-use crate::extract::challenge::LITTLE_TEXT;
 
 const NOTABLE: &[&str] = &["a", "area", "base", "frame", "link", "meta"];
 static WITHOUT_IMAGES: Sieve = Sieve::of(NOTABLE);
@@ -22,14 +21,56 @@ pub struct Scan<'a> {
     pub canonical: Option<&'a str>,
     pub title: Option<&'a str>,
     pub json_ld: Vec<&'a str>,
-    /// Bytes of visible text. The count stops once it passes `LITTLE_TEXT`.
-    pub text_length: usize,
-    wants_images: bool,
+    pub has_much_text: bool,
 }
 
-impl<'a> Visitor<'a> for Scan<'a> {
+impl<'a> Scan<'a> {
+    pub fn of(html: &'a str, images: bool) -> Self {
+        let (mut scan, mut tokens) = (Self::new(), Tokenizer::new(html));
+        let sieve = if images {
+            &WITH_IMAGES
+        } else {
+            &WITHOUT_IMAGES
+        };
+        while let Some(tag) = tokens.skim(sieve) {
+            scan.note(&tag, images);
+        }
+        scan.has_much_text = tokens.saw_much_text();
+        scan
+    }
+
+    /// As `of`, and shows every token to `visit` on the way.
+    pub fn visiting(html: &'a str, images: bool, mut visit: impl FnMut(&Token<'a>)) -> Self {
+        let (mut scan, mut tokens) = (Self::new(), Tokenizer::new(html));
+        for token in &mut tokens {
+            if let Token::Start(tag) = &token {
+                scan.note(tag, images);
+            }
+            visit(&token);
+        }
+        scan.has_much_text = tokens.saw_much_text();
+        scan
+    }
+
+    fn new() -> Self {
+        Self {
+            links: Vec::with_capacity(256),
+            metas: Vec::with_capacity(16),
+            ..Self::default()
+        }
+    }
+
+    /// The content of the first `<meta>` with this name that has any.
+    pub fn meta(&self, wanted: &str) -> Option<&'a str> {
+        let mut named = self
+            .metas
+            .iter()
+            .filter(|(name, _)| name.eq_ignore_ascii_case(wanted));
+        named.find_map(|&(_, content)| (!content.trim().is_empty()).then_some(content))
+    }
+
     #[inline(always)]
-    fn start(&mut self, tag: &Tag<'a>) {
+    fn note(&mut self, tag: &Tag<'a>, images: bool) {
         match tag.name {
             A | AREA => self.note_anchor(tag),
             FRAME | IFRAME => self
@@ -42,59 +83,9 @@ impl<'a> Visitor<'a> for Scan<'a> {
             SCRIPT if has_type(tag.values(["type"])[0], "application/ld+json") => {
                 self.json_ld.extend(tag.raw_text)
             }
-            IMG if self.wants_images => self.note_image(tag),
+            IMG if images => self.note_image(tag),
             _ => {}
         }
-    }
-
-    #[inline(always)]
-    fn text(&mut self, text: &'a str) {
-        if self.text_length <= LITTLE_TEXT {
-            self.text_length += text.trim_ascii().len();
-        }
-    }
-}
-
-impl<'a> Scan<'a> {
-    pub fn of(html: &'a str, wants_images: bool) -> Self {
-        let (mut scan, mut tokens) = (Self::new(wants_images), Tokenizer::new(html));
-        while scan.text_length <= LITTLE_TEXT {
-            if !tokens.step(&mut scan) {
-                return scan;
-            }
-        }
-        let sieve = if wants_images {
-            &WITH_IMAGES
-        } else {
-            &WITHOUT_IMAGES
-        };
-        tokens.skim(sieve, |tag| scan.start(tag));
-        scan
-    }
-
-    /// As `of`, and shows every token to `other` on the way.
-    pub fn along_with(html: &'a str, wants_images: bool, other: &mut impl Visitor<'a>) -> Self {
-        let mut scan = Self::new(wants_images);
-        Tokenizer::new(html).run(&mut (&mut scan, other));
-        scan
-    }
-
-    fn new(wants_images: bool) -> Self {
-        Self {
-            links: Vec::with_capacity(256),
-            metas: Vec::with_capacity(16),
-            wants_images,
-            ..Self::default()
-        }
-    }
-
-    /// The content of the first `<meta>` with this name that has any.
-    pub fn meta(&self, wanted: &str) -> Option<&'a str> {
-        let mut named = self
-            .metas
-            .iter()
-            .filter(|(name, _)| name.eq_ignore_ascii_case(wanted));
-        named.find_map(|&(_, content)| (!content.trim().is_empty()).then_some(content))
     }
 
     fn note_anchor(&mut self, tag: &Tag<'a>) {

@@ -1,51 +1,18 @@
 //! Splits HTML into tags and text as a browser does, without copying.
 
 use super::attributes::Attributes;
-use super::brackets::{Brackets, Pair};
+use super::brackets::{Brackets, Pair, TEXT_COUNTED};
 use super::foreign::Foreign;
 use super::name::{MATH, Name, SVG};
 use super::raw_text;
 use memchr::{memchr, memmem};
 
-/// Is shown a page's tokens in order. Comments and doctypes are passed over.
-pub trait Visitor<'a> {
-    fn start(&mut self, tag: &Tag<'a>);
-
+/// Comments and doctypes are passed over.
+pub enum Token<'a> {
     /// As written: entities are not decoded.
-    fn text(&mut self, _text: &'a str) {}
-
-    fn end(&mut self, _name: Name) {}
-}
-
-/// Visits start tags alone.
-pub struct StartTags<F>(pub F);
-
-impl<'a, F: FnMut(&Tag<'a>)> Visitor<'a> for StartTags<F> {
-    #[inline(always)]
-    fn start(&mut self, tag: &Tag<'a>) {
-        self.0(tag);
-    }
-}
-
-/// Two visitors share one pass.
-impl<'a, A: Visitor<'a>, B: Visitor<'a>> Visitor<'a> for (&mut A, &mut B) {
-    #[inline(always)]
-    fn start(&mut self, tag: &Tag<'a>) {
-        self.0.start(tag);
-        self.1.start(tag);
-    }
-
-    #[inline(always)]
-    fn text(&mut self, text: &'a str) {
-        self.0.text(text);
-        self.1.text(text);
-    }
-
-    #[inline(always)]
-    fn end(&mut self, name: Name) {
-        self.0.end(name);
-        self.1.end(name);
-    }
+    Text(&'a str),
+    Start(Tag<'a>),
+    End(Name),
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +22,7 @@ pub struct Tag<'a> {
     rest: &'a str,
     /// How much of `rest` comes before the `>`.
     length: usize,
-    /// The content of a script, style, title or the like. Its end tag is not shown.
+    /// The content of a script, style, title or the like. No `End` follows such a tag.
     pub raw_text: Option<&'a str>,
     /// An SVG or MathML element.
     pub foreign: bool,
@@ -141,6 +108,8 @@ pub struct Tokenizer<'a> {
     foreign: Foreign,
     /// Where the text that has not been given yet starts.
     position: usize,
+    /// Found while looking for the end of a text.
+    pending: Option<Pair>,
 }
 
 impl<'a> Tokenizer<'a> {
@@ -151,70 +120,54 @@ impl<'a> Tokenizer<'a> {
             brackets,
             foreign: Foreign::default(),
             position: 0,
+            pending: None,
         }
     }
 
-    /// Shows every token to `visit`.
+    /// The next start tag that passes `sieve`, or some other before it. Much faster than `next`.
     #[inline(always)]
-    pub fn run(mut self, visit: &mut impl Visitor<'a>) {
-        while self.step(visit) {}
-    }
-
-    /// Reads a text and the markup after it, and says whether there may be more.
-    #[inline(always)]
-    pub fn step(&mut self, visit: &mut impl Visitor<'a>) -> bool {
-        let pair = self.brackets.next(|_| true);
-        let end = pair.as_ref().map_or(self.html.len(), |pair| pair.open);
-        if self.position < end {
-            visit.text(&self.html[self.position..end]);
-        }
-        let Some(pair) = pair else { return false };
-        self.markup(pair, visit);
-        true
-    }
-
-    /// Shows the start tags that pass `sieve`, and a few others. Much faster than `run`.
-    #[inline(always)]
-    pub fn skim(mut self, sieve: &Sieve, visit: impl FnMut(&Tag<'a>)) {
-        let (bytes, mut visit) = (self.html.as_bytes(), StartTags(visit));
-        while let Some(pair) = self
-            .brackets
-            .next(|open| self.foreign.is_open() || sieve.passes(bytes, open))
-        {
-            self.markup(pair, &mut visit);
+    pub fn skim(&mut self, sieve: &Sieve) -> Option<Tag<'a>> {
+        let bytes = self.html.as_bytes();
+        loop {
+            let all = self.foreign.is_open();
+            let pair = match self.pending.take() {
+                Some(pair) => pair,
+                None => self
+                    .brackets
+                    .next(|open| all || sieve.passes(bytes, open))?,
+            };
+            if let Some(Token::Start(tag)) = self.markup(pair) {
+                return Some(tag);
+            }
         }
     }
 
+    /// Whether what has been read surely holds more text than a notice would.
+    pub fn saw_much_text(&self) -> bool {
+        self.brackets.text_passed() > TEXT_COUNTED
+    }
+
     #[inline(always)]
-    fn markup(&mut self, pair: Pair, visit: &mut impl Visitor<'a>) -> Option<()> {
+    fn markup(&mut self, pair: Pair) -> Option<Token<'a>> {
         match self.html.as_bytes()[pair.open + 1..] {
+            [first, ..] if first.is_ascii_alphabetic() => {
+                let tag = self.tag(pair.open + 1, pair.close)?;
+                Some(Token::Start(self.open(tag)))
+            }
             [b'/', first, ..] if first.is_ascii_alphabetic() => {
-                let (name, ..) = self.tag(pair.open + 2, pair.close)?;
+                let name = self.tag(pair.open + 2, pair.close)?.name;
                 if self.foreign.is_open() {
                     self.foreign.end(name);
                 }
-                visit.end(name);
+                Some(Token::End(name))
             }
-            [first, ..] if first.is_ascii_alphabetic() => {
-                let (name, start, close) = self.tag(pair.open + 1, pair.close)?;
-                let mut tag = Tag {
-                    name,
-                    rest: &self.html[start..],
-                    length: close - start,
-                    raw_text: None,
-                    foreign: false,
-                };
-                self.open(&mut tag);
-                visit.start(&tag);
-            }
-            _ => visit.text(self.other(pair.open)?),
+            _ => self.other(pair.open),
         }
-        Some(())
     }
 
-    /// The name, where it ends, and where the `>` is. A tag that the end of the page cuts short is dropped.
+    /// A tag that the end of the page cuts short is dropped.
     #[inline(always)]
-    fn tag(&mut self, name_start: usize, close: Option<usize>) -> Option<(Name, usize, usize)> {
+    fn tag(&mut self, name_start: usize, close: Option<usize>) -> Option<Tag<'a>> {
         let (name, name_length) = Name::starting(&self.html.as_bytes()[name_start..]);
         let start = name_start + name_length;
         let close = match close {
@@ -222,7 +175,13 @@ impl<'a> Tokenizer<'a> {
             None => self.close_exactly(start)?,
         };
         self.position = close + 1;
-        Some((name, start, close))
+        Some(Tag {
+            name,
+            rest: &self.html[start..],
+            length: close - start,
+            raw_text: None,
+            foreign: false,
+        })
     }
 
     /// Moves past the tag whose attributes begin at `start`, and gives the place of its `>`.
@@ -236,13 +195,14 @@ impl<'a> Tokenizer<'a> {
     }
 
     #[inline(always)]
-    fn open(&mut self, tag: &mut Tag<'a>) {
+    fn open(&mut self, mut tag: Tag<'a>) -> Tag<'a> {
         if self.foreign.is_open() || matches!(tag.name, SVG | MATH) {
-            tag.foreign = self.foreign.start(tag);
+            tag.foreign = self.foreign.start(&tag);
         }
         if raw_text::holds_raw_text(tag.name) && !tag.foreign {
             tag.raw_text = Some(self.raw_text(tag.name));
         }
+        tag
     }
 
     fn raw_text(&mut self, name: Name) -> &'a str {
@@ -256,8 +216,8 @@ impl<'a> Tokenizer<'a> {
         &self.html[start..end]
     }
 
-    /// Moves past a comment or a declaration, or gives a `<` that is only text.
-    fn other(&mut self, open: usize) -> Option<&'a str> {
+    /// A comment, a declaration, or a `<` that is only text.
+    fn other(&mut self, open: usize) -> Option<Token<'a>> {
         let rest = &self.html.as_bytes()[open..];
         let length = match rest[1..] {
             [b'!', b'-', b'-', ..] => raw_text::comment_length(rest),
@@ -267,7 +227,7 @@ impl<'a> Tokenizer<'a> {
             [b'!' | b'?', ..] | [b'/', _, ..] => memchr(b'>', rest).map_or(rest.len(), |at| at + 1),
             _ => {
                 self.jump(open + 1);
-                return Some("<");
+                return Some(Token::Text("<"));
             }
         };
         self.jump(open + length);
@@ -277,5 +237,31 @@ impl<'a> Tokenizer<'a> {
     fn jump(&mut self, position: usize) {
         self.position = position;
         self.brackets.restart(position);
+    }
+}
+
+impl<'a> Iterator for Tokenizer<'a> {
+    type Item = Token<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Token<'a>> {
+        loop {
+            let pair = match self.pending.take() {
+                Some(pair) => pair,
+                None => {
+                    let pair = self.brackets.next(|_| true);
+                    let end = pair.as_ref().map_or(self.html.len(), |pair| pair.open);
+                    if self.position < end {
+                        let text = &self.html[self.position..end];
+                        (self.position, self.pending) = (end, pair);
+                        return Some(Token::Text(text));
+                    }
+                    pair?
+                }
+            };
+            if let Some(token) = self.markup(pair) {
+                return Some(token);
+            }
+        }
     }
 }

@@ -45,6 +45,13 @@ fn challenge_pages_give_their_vendor_and_nothing_else() {
 }
 
 #[test]
+fn scripts_styles_and_comments_are_not_text() {
+    let noise = "<script>let words = 'in a script';</script><!-- a > remark --><style>p { top: 0 }</style>\n";
+    let page = format!("{}<div id=px-captcha></div>", noise.repeat(500));
+    assert_eq!(CASE.read(page).challenge, Some("HUMAN"));
+}
+
+#[test]
 fn widgets_prose_and_full_pages_are_not_challenges() {
     for body in [
         "<script src=/cdn-cgi/challenge-platform/main.js></script><div class=g-recaptcha>".into(),

@@ -2,9 +2,9 @@
 
 use super::*;
 use crate::extract::html::entities::{decode_attribute, decode_text};
-use crate::extract::html::name::TITLE;
+use crate::extract::html::name::A;
 use crate::extract::html::scan::Scan;
-use crate::extract::html::tokenizer::{Tag, Tokenizer, Visitor};
+use crate::extract::html::tokenizer::{Token, Tokenizer};
 use select::document::Document as Dom;
 use select::predicate::{Name, Text};
 
@@ -47,8 +47,6 @@ fn soup(random: &mut fastrand::Rng, extra: &[&str]) -> String {
 #[test]
 fn links_are_those_that_html5ever_finds() {
     let mut random = fastrand::Rng::with_seed(1);
-    // After this much text the scan skims.
-    let long_text = "text ".repeat(challenge::LITTLE_TEXT / 4);
     for round in 0..4000 {
         let html = soup(&mut random, if round % 2 == 0 { FOREIGN } else { &[] });
         let dom = Dom::from(html.as_str());
@@ -58,11 +56,9 @@ fn links_are_those_that_html5ever_finds() {
             .filter_map(|a| a.attr("href"))
             .map(String::from)
             .collect();
-        for page in [
-            html.clone(),
-            format!("{long_text}{}{html}", " ".repeat(round % 64)),
-        ] {
-            let found = Scan::of(&page, false)
+        let page = format!("{}{html}", " ".repeat(round % 64));
+        for scan in [Scan::of(&page, false), Scan::visiting(&page, false, |_| {})] {
+            let found = scan
                 .links
                 .iter()
                 .map(|(href, _)| decode_attribute(href).into())
@@ -80,21 +76,6 @@ fn an_unclosed_svg_ends_with_the_element_around_it() {
     );
 }
 
-struct AllText(String);
-
-impl Visitor<'_> for AllText {
-    fn start(&mut self, tag: &Tag) {
-        match tag.raw_text {
-            Some(title) if tag.name == TITLE => self.text(title),
-            raw => self.0 += raw.unwrap_or_default(),
-        }
-    }
-
-    fn text(&mut self, text: &str) {
-        self.0 += &decode_text(text);
-    }
-}
-
 #[test]
 fn text_is_what_html5ever_finds() {
     let mut random = fastrand::Rng::with_seed(2);
@@ -104,9 +85,18 @@ fn text_is_what_html5ever_finds() {
             .find(Text)
             .map(|text| text.text())
             .collect();
-        let mut found = AllText(String::new());
-        Tokenizer::new(&html).run(&mut found);
-        assert_eq!(expected, found.0, "{html}");
+        let mut found = String::new();
+        for token in Tokenizer::new(&html) {
+            match token {
+                Token::Text(text) => found += &decode_text(text),
+                Token::Start(tag) if tag.name == html::name::TITLE => {
+                    found += &decode_text(tag.raw_text.unwrap_or_default())
+                }
+                Token::Start(tag) => found += tag.raw_text.unwrap_or_default(),
+                Token::End(_) => {}
+            }
+        }
+        assert_eq!(expected, found, "{html}");
     }
 }
 
@@ -168,6 +158,7 @@ fn long_runs_of_any_piece_are_read_to_the_end() {
         .chain(&["<svg>", "<svg></g>", "<a b=\"", "</a"])
     {
         let html = format!("<a href=x>{}", piece.repeat(10_000));
+        assert!(matches!(Tokenizer::new(&html).next(), Some(Token::Start(tag)) if tag.name == A));
         assert_eq!(Case { text: true, ..CASE }.links(&html)[0], "/dir/x");
     }
 }
