@@ -1,4 +1,5 @@
 //! A web crawler that keeps its promises and can prove it. `docs/architecture.md` is the map.
 
+pub mod conduct;
 pub mod extract;
 pub mod policy;

@@ -1,0 +1,194 @@
+//! All the rules for one site together: whether anything may be asked now, and whether this URL may.
+
+use super::frontier::Draw;
+use super::normal_form;
+use super::origin::Origin;
+use super::pace::{self, Ending, Pace};
+use super::page::{Bar, Page, Purpose};
+use super::robots::Robots;
+use super::standing::Standing;
+use super::traps::{self, Traps};
+use super::{Time, coded, day, scope};
+use crate::policy::{Schedule, Site};
+use std::sync::Arc;
+use std::time::Duration;
+use url::Url;
+
+coded!(
+    /// How a site came to be known.
+    Listing {
+        Policy = 0 "policy",
+        Seed = 1 "seed",
+        Discovered = 2 "discovered",
+        /// Not listed: it only holds another site's robots.txt, sitemaps or photos.
+        Guest = 3 "guest",
+        Removed = 4 "removed",
+        /// Not listed: only a person's decision about it is on record.
+        Unlisted = 5 "unlisted",
+    }
+);
+
+impl Listing {
+    pub fn is_listed(self) -> bool {
+        self <= Self::Discovered
+    }
+}
+
+coded!(
+    /// Why no request may go to a site now.
+    Hold {
+        OptedOut = 0 "opted-out",
+        NotListed = 1 "not-listed",
+        Paused = 2 "paused",
+        Closed = 3 "closed",
+        Suspended = 4 "suspended",
+        CrawlDelayTooLong = 5 "crawl-delay-too-long",
+        RetryAfter = 6 "retry-after",
+        CapReached = 7 "cap-reached",
+        Delay = 8 "delay",
+    }
+);
+
+/// What people have decided about a site, and what the database knows of its size.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Orders {
+    pub listing: Listing,
+    pub opted_out: bool,
+    pub paused: bool,
+    pub slow: Duration,
+    pub known: u32,
+    /// Other sites that link here.
+    pub linkers: u32,
+    /// Discovered sites that split one cap with this one, itself included.
+    pub sharers: u32,
+}
+
+/// What stands between a URL and its request.
+#[derive(Debug, PartialEq)]
+pub enum Clearance {
+    /// Allowed, by this version of robots.txt if one applies.
+    Go(Option<(i64, Arc<Robots>)>),
+    ReadRobots,
+    Barred(Bar, Time),
+}
+
+#[derive(Clone, Debug)]
+pub struct Conduct {
+    pub settings: Arc<Site>,
+    pub orders: Orders,
+    pub pace: Pace,
+    pub standing: Standing,
+    pub origins: Vec<Origin>,
+    pub traps: Traps,
+}
+
+impl Conduct {
+    pub fn crawl_delay(&self) -> Duration {
+        let delays = self.origins.iter().filter_map(|origin| origin.robots.as_ref()?.1.crawl_delay);
+        delays.max().unwrap_or_default()
+    }
+
+    fn asked_delay(&self) -> Duration {
+        self.crawl_delay().max(self.orders.slow)
+    }
+
+    pub fn delay(&self) -> Duration {
+        self.pace.delay(&self.settings.politeness, self.asked_delay())
+    }
+
+    pub fn daily_cap(&self) -> u32 {
+        let Orders { known, linkers, sharers, .. } = self.orders;
+        pace::daily_budget(&self.settings.politeness, &self.pace, known, linkers, sharers)
+    }
+
+    /// What keeps every request back at `now`, and until when. The window is the caller's to check.
+    pub fn hold(&self, now: Time) -> Option<(Hold, Time)> {
+        let for_good = [
+            (Hold::OptedOut, self.orders.opted_out),
+            (Hold::NotListed, self.orders.listing >= Listing::Removed || self.settings.not_read.is_some()),
+            (Hold::Paused, self.orders.paused),
+            (Hold::Closed, self.standing.is_closed()),
+        ];
+        if let Some((hold, _)) = for_good.iter().find(|(_, applies)| *applies) {
+            return Some((*hold, Time::NEVER));
+        }
+        let is_capped = self.pace.today(now).0 >= self.daily_cap();
+        let waits = [
+            (Hold::Delay, self.pace.last_end + self.delay()),
+            (Hold::CrawlDelayTooLong, self.declined_until()),
+            (Hold::CapReached, if is_capped { self.pace.day_end } else { now }),
+            (Hold::RetryAfter, self.pace.retry_at),
+            (Hold::Suspended, self.standing.until),
+        ];
+        waits.into_iter().filter(|(_, until)| *until > now).max_by_key(|(_, until)| *until)
+    }
+
+    /// A site whose Crawl-delay is over our limit is left alone until its robots.txt is due again.
+    fn declined_until(&self) -> Time {
+        let rules = &self.settings.politeness;
+        let Some(limit) = rules.max_crawl_delay else { return Time::ZERO };
+        let too_slow = |origin: &&Origin| origin.robots.as_ref().is_some_and(|(_, robots)| robots.crawl_delay > Some(limit.0));
+        let expiries = self.origins.iter().filter(too_slow).map(|origin| origin.read_at + rules.robots_max_age.0);
+        expiries.max().unwrap_or_default()
+    }
+
+    pub fn origin(&self, base: &str) -> Option<&Origin> {
+        self.origins.iter().find(|origin| origin.base == base)
+    }
+
+    pub fn set_origin(&mut self, origin: Origin) {
+        self.origins.retain(|known| known.base != origin.base);
+        self.origins.reserve_exact(1);
+        self.origins.push(origin);
+    }
+
+    /// Judges the exact URL, as its request is about to leave.
+    pub fn clearance(&self, page: &Page, url: &Url, purpose: Purpose, now: Time) -> Clearance {
+        let for_good = |bar| Clearance::Barred(bar, Time::NEVER);
+        let suits_a_guest = matches!(purpose, Purpose::Robots | Purpose::Sitemap | Purpose::Image);
+        if !self.orders.listing.is_listed() && !suits_a_guest {
+            return for_good(Bar::NotListed);
+        }
+        if page.bar == Some(Bar::Refused) {
+            return for_good(Bar::Refused);
+        }
+        if let Err(bar) = scope::check(&self.settings, url, purpose, purpose != Purpose::Caller && page.is_entrance()) {
+            return for_good(bar);
+        }
+        if purpose == Purpose::Page && self.shape_on_trial(page).is_some_and(|shape| self.traps.is_dropped(shape)) {
+            return for_good(Bar::Trap);
+        }
+        if matches!(purpose, Purpose::Robots | Purpose::Api) {
+            return Clearance::Go(None);
+        }
+        let Some(origin) = self.origin(normal_form::origin(url)) else { return Clearance::ReadRobots };
+        match origin.fresh(self.settings.politeness.robots_max_age.0, now) {
+            Some(copy) if copy.1.allows(url) => Clearance::Go(Some(copy.clone())),
+            // An entrance stays due, so that a site that lifts its ban is noticed.
+            Some(_) if page.is_entrance() => Clearance::Barred(Bar::Robots, origin.read_at + super::DAY),
+            Some(_) => for_good(Bar::Robots),
+            None if now < origin.retry_at => Clearance::Barred(Bar::RobotsUnreadable, origin.retry_at),
+            None => Clearance::ReadRobots,
+        }
+    }
+
+    /// The shape of a page that was never read, if some shape is under suspicion.
+    pub fn shape_on_trial(&self, page: &Page) -> Option<traps::Shape> {
+        let may_be_trap = !self.traps.is_empty() && page.tried_at.is_none() && !page.is_entrance();
+        may_be_trap.then(|| traps::shape(&page.url)).flatten()
+    }
+
+    pub fn draw(&self, schedule: &Schedule, now: Time) -> Draw {
+        let (delay, today) = (self.delay(), self.pace.today(now));
+        let each = (delay + self.pace.reply_time).as_micros().max(1);
+        let time_allows = (day::closes_at(schedule, now) - now).as_micros() / each;
+        Draw::new(delay, today, time_allows.min(self.daily_cap().saturating_sub(today.0).into()) as u32)
+    }
+
+    /// Counts a request's end. Returns true if that suspended or closed the site.
+    pub fn end(&mut self, ending: &Ending) -> bool {
+        let asked = self.asked_delay();
+        self.pace.end(ending, &self.settings.politeness, asked);
+        self.standing.count(ending.outcome, &self.settings.politeness, ending.ended)
+    }
+}
