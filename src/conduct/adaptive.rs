@@ -24,12 +24,16 @@ impl History {
 
     /// `None` for an empty history, which is stored as NULL.
     pub fn to_bytes(self) -> Option<Vec<u8>> {
-        (self != Self::default()).then(|| [self.checks.to_le_bytes(), self.changes.to_le_bytes()].concat())
+        (self != Self::default())
+            .then(|| [self.checks.to_le_bytes(), self.changes.to_le_bytes()].concat())
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
         match *bytes {
-            [a, b, c, d] => Self { checks: u16::from_le_bytes([a, b]), changes: u16::from_le_bytes([c, d]) },
+            [a, b, c, d] => Self {
+                checks: u16::from_le_bytes([a, b]),
+                changes: u16::from_le_bytes([c, d]),
+            },
             _ => Self::default(),
         }
     }
@@ -38,7 +42,9 @@ impl History {
 pub fn next_visit(page: &Page, schedule: &Schedule, now: Time) -> Time {
     match page.purpose {
         Purpose::Feed => now + SHORTEST_GAP,
-        Purpose::Page => now + DAY * u32::from((page.history.checks + 1) / (page.history.changes + 1)).min(60),
+        Purpose::Page => {
+            now + DAY * u32::from((page.history.checks + 1) / (page.history.changes + 1)).min(60)
+        }
         _ => revisit::daily(schedule, now),
     }
 }

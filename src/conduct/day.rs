@@ -6,7 +6,9 @@ use chrono::{NaiveDateTime, NaiveTime, TimeDelta, TimeZone};
 
 /// When the day that holds `now` ends: at the next midnight, or when the window next opens.
 pub fn day_end(schedule: &Schedule, now: Time) -> Time {
-    let start = schedule.window.map_or(NaiveTime::MIN, |window| window.opens);
+    let start = schedule
+        .window
+        .map_or(NaiveTime::MIN, |window| window.opens);
     next(schedule, now, start, |[first, _]| [first, first])
 }
 
@@ -39,9 +41,17 @@ pub fn closes_at(schedule: &Schedule, now: Time) -> Time {
 
 /// The first moment after `now` at which local clocks show `time`. When clocks go back they show it twice,
 /// and `choose` says which of the two count.
-fn next(schedule: &Schedule, now: Time, time: NaiveTime, choose: fn([Time; 2]) -> [Time; 2]) -> Time {
+fn next(
+    schedule: &Schedule,
+    now: Time,
+    time: NaiveTime,
+    choose: fn([Time; 2]) -> [Time; 2],
+) -> Time {
     let today = now.utc().with_timezone(&schedule.timezone).date_naive();
-    let mut moments = today.iter_days().take(3).flat_map(|day| choose(moments_at(schedule, day.and_time(time))));
+    let mut moments = today
+        .iter_days()
+        .take(3)
+        .flat_map(|day| choose(moments_at(schedule, day.and_time(time))));
     moments.find(|moment| *moment > now).unwrap_or(Time::NEVER)
 }
 
@@ -61,7 +71,11 @@ mod tests {
     use super::*;
 
     fn paris(window: &str) -> Schedule {
-        Schedule { timezone: chrono_tz::Europe::Paris, window: window.parse().ok(), ..Schedule::default() }
+        Schedule {
+            timezone: chrono_tz::Europe::Paris,
+            window: window.parse().ok(),
+            ..Schedule::default()
+        }
     }
 
     fn at(text: &str) -> Time {
@@ -70,8 +84,14 @@ mod tests {
 
     #[test]
     fn a_day_ends_at_local_midnight() {
-        assert_eq!(day_end(&paris(""), at("2027-07-01T21:59:00Z")), at("2027-07-01T22:00:00Z"));
-        assert_eq!(day_end(&paris(""), at("2027-07-01T22:00:00Z")), at("2027-07-02T22:00:00Z"));
+        assert_eq!(
+            day_end(&paris(""), at("2027-07-01T21:59:00Z")),
+            at("2027-07-01T22:00:00Z")
+        );
+        assert_eq!(
+            day_end(&paris(""), at("2027-07-01T22:00:00Z")),
+            at("2027-07-02T22:00:00Z")
+        );
     }
 
     #[test]
@@ -79,19 +99,34 @@ mod tests {
         let night = paris("22:00-04:00");
         let small_hours = at("2027-01-10T01:00:00+01:00");
         assert!(is_open(&night, small_hours) && !is_open(&night, at("2027-01-10T04:00:00+01:00")));
-        assert_eq!(day_end(&night, at("2027-01-09T23:00:00+01:00")), day_end(&night, small_hours));
-        assert_eq!(opens_at(&night, at("2027-01-10T12:00:00+01:00")), at("2027-01-10T22:00:00+01:00"));
+        assert_eq!(
+            day_end(&night, at("2027-01-09T23:00:00+01:00")),
+            day_end(&night, small_hours)
+        );
+        assert_eq!(
+            opens_at(&night, at("2027-01-10T12:00:00+01:00")),
+            at("2027-01-10T22:00:00+01:00")
+        );
     }
 
     #[test]
     fn a_skipped_opening_time_opens_when_the_clocks_land() {
-        assert_eq!(opens_at(&paris("02:30-06:00"), at("2027-03-28T00:00:00Z")), at("2027-03-28T03:00:00+02:00"));
+        assert_eq!(
+            opens_at(&paris("02:30-06:00"), at("2027-03-28T00:00:00Z")),
+            at("2027-03-28T03:00:00+02:00")
+        );
     }
 
     #[test]
     fn a_repeated_hour_starts_one_day() {
         let schedule = paris("02:30-06:00");
-        assert_eq!(day_end(&schedule, at("2027-10-31T02:40:00+02:00")), at("2027-11-01T02:30:00+01:00"));
-        assert_eq!(opens_at(&schedule, at("2027-10-31T02:10:00+01:00")), at("2027-10-31T02:30:00+01:00"));
+        assert_eq!(
+            day_end(&schedule, at("2027-10-31T02:40:00+02:00")),
+            at("2027-11-01T02:30:00+01:00")
+        );
+        assert_eq!(
+            opens_at(&schedule, at("2027-10-31T02:10:00+01:00")),
+            at("2027-10-31T02:30:00+01:00")
+        );
     }
 }

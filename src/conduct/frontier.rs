@@ -19,15 +19,32 @@ pub struct Draw {
 impl Draw {
     /// `left` is what the cap and the window still allow today.
     pub fn new(delay: Duration, (requests, first_reads): (u32, u32), left: u32) -> Self {
-        let owed = requests.saturating_add(left).div_ceil(UNREAD_SHARE).saturating_sub(first_reads);
+        let owed = requests
+            .saturating_add(left)
+            .div_ceil(UNREAD_SHARE)
+            .saturating_sub(first_reads);
         let in_a_minute = (MINUTE.as_micros() / delay.as_micros().max(1)) as u32;
         // The head shrinks as the cap nears, so that a page found late can still go first.
-        Self { count: in_a_minute.clamp(2, LONGEST_HEAD).min(left / 8).max(1), unread_first: left <= owed }
+        Self {
+            count: in_a_minute.clamp(2, LONGEST_HEAD).min(left / 8).max(1),
+            unread_first: left <= owed,
+        }
     }
 
     pub fn ranks(self) -> [Rank; 6] {
-        let [second, third] = if self.unread_first { [Rank::Unread, Rank::Fruitful] } else { [Rank::Fruitful, Rank::Unread] };
-        [Rank::Next, second, third, Rank::Rest, Rank::Demoted, Rank::Barred]
+        let [second, third] = if self.unread_first {
+            [Rank::Unread, Rank::Fruitful]
+        } else {
+            [Rank::Fruitful, Rank::Unread]
+        };
+        [
+            Rank::Next,
+            second,
+            third,
+            Rank::Rest,
+            Rank::Demoted,
+            Rank::Barred,
+        ]
     }
 }
 

@@ -7,8 +7,28 @@ pub const LONGEST_URL: usize = 2048;
 
 /// Query keys that follow a visitor and do not choose the page, besides `utm_*`.
 const TRACKING_KEYS: &[&str] = &[
-    "phpsessid", "jsessionid", "aspsessionid", "sessionid", "session_id", "sessid", "oscsid", "zenid", "cfid", "cftoken",
-    "gclid", "dclid", "gbraid", "wbraid", "fbclid", "msclkid", "yclid", "srsltid", "mc_cid", "mc_eid", "_ga", "_gl",
+    "phpsessid",
+    "jsessionid",
+    "aspsessionid",
+    "sessionid",
+    "session_id",
+    "sessid",
+    "oscsid",
+    "zenid",
+    "cfid",
+    "cftoken",
+    "gclid",
+    "dclid",
+    "gbraid",
+    "wbraid",
+    "fbclid",
+    "msclkid",
+    "yclid",
+    "srsltid",
+    "mc_cid",
+    "mc_eid",
+    "_ga",
+    "_gl",
 ];
 
 /// A page's key in the database.
@@ -30,8 +50,15 @@ pub fn normalise(mut url: Url) -> Url {
     }
     if let Some(query) = url.query() {
         let query = unescape(query);
-        let kept: Vec<_> = query.split('&').filter(|pair| !pair.is_empty() && !is_tracking(pair)).collect();
-        url.set_query(Some(kept.join("&")).filter(|query| !query.is_empty()).as_deref());
+        let kept: Vec<_> = query
+            .split('&')
+            .filter(|pair| !pair.is_empty() && !is_tracking(pair))
+            .collect();
+        url.set_query(
+            Some(kept.join("&"))
+                .filter(|query| !query.is_empty())
+                .as_deref(),
+        );
     }
     url
 }
@@ -45,15 +72,18 @@ fn is_tracking(pair: &str) -> bool {
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
     let key = key.to_ascii_lowercase();
     // `sid` as often names a story or a shop, so it must look like a session to count as one.
-    let is_session = key == "sid" && value.len() >= 26 && value.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let is_session =
+        key == "sid" && value.len() >= 26 && value.bytes().all(|byte| byte.is_ascii_alphanumeric());
     is_session || key.starts_with("utm_") || TRACKING_KEYS.contains(&key.as_str())
 }
 
 fn without_session(path: &str) -> String {
-    let segments = path.split('/').map(|segment| match segment.rsplit_once(';') {
-        Some((name, parameter)) if is_tracking(parameter) => name,
-        _ => segment,
-    });
+    let segments = path
+        .split('/')
+        .map(|segment| match segment.rsplit_once(';') {
+            Some((name, parameter)) if is_tracking(parameter) => name,
+            _ => segment,
+        });
     segments.collect::<Vec<_>>().join("/")
 }
 
@@ -63,7 +93,9 @@ fn unescape(text: &str) -> String {
     let mut spelt = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         match hex_pair(piece.as_bytes()) {
-            Some(byte) if is_unreserved(byte) => spelt.extend([char::from(byte)].into_iter().chain(piece[2..].chars())),
+            Some(byte) if is_unreserved(byte) => {
+                spelt.extend([char::from(byte)].into_iter().chain(piece[2..].chars()))
+            }
             Some(byte) => spelt.extend([escape(byte), &piece[2..]]),
             // Left bare, a stray % could join what follows into a new escape.
             None => spelt.extend(["%25", piece]),
@@ -93,12 +125,21 @@ mod tests {
     use super::*;
 
     fn normal(path: &str) -> String {
-        normalise(Url::parse(&format!("http://a.example{path}")).unwrap())[Position::BeforePath..].to_owned()
+        normalise(Url::parse(&format!("http://a.example{path}")).unwrap())[Position::BeforePath..]
+            .to_owned()
     }
 
     #[test]
     fn spellings_fold() {
-        for path in ["/a#top", "/x/../a", "/%61", "/a?", "/a?utm_source=x&UTM_MEDIUM=y", "/a;jsessionid=1F", "/a?PHPSESSID=9"] {
+        for path in [
+            "/a#top",
+            "/x/../a",
+            "/%61",
+            "/a?",
+            "/a?utm_source=x&UTM_MEDIUM=y",
+            "/a;jsessionid=1F",
+            "/a?PHPSESSID=9",
+        ] {
             assert_eq!(normal(path), "/a");
         }
         assert_eq!(normal("/%c3%a9%2f?q=%7e%2b"), "/%C3%A9%2F?q=~%2B");

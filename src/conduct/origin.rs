@@ -27,7 +27,10 @@ pub struct Origin {
 
 impl Origin {
     pub fn new(base: &str) -> Self {
-        Self { base: base.into(), ..Self::default() }
+        Self {
+            base: base.into(),
+            ..Self::default()
+        }
     }
 
     pub fn robots_url(&self) -> String {
@@ -35,11 +38,18 @@ impl Origin {
     }
 
     pub fn fresh(&self, max_age: Duration, now: Time) -> Option<&(i64, Arc<Robots>)> {
-        self.robots.as_ref().filter(|_| now < self.read_at + max_age)
+        self.robots
+            .as_ref()
+            .filter(|_| now < self.read_at + max_age)
     }
 
     pub fn read(&mut self, version: i64, robots: Arc<Robots>, asked_at: Time) {
-        *self = Self { base: std::mem::take(&mut self.base), robots: Some((version, robots)), read_at: asked_at, ..Self::default() };
+        *self = Self {
+            base: std::mem::take(&mut self.base),
+            robots: Some((version, robots)),
+            read_at: asked_at,
+            ..Self::default()
+        };
     }
 
     /// Nothing is allowed until a later try succeeds. A redirect counts here until its chain ends.

@@ -57,7 +57,10 @@ impl Outcome {
 
     /// The site answered in the ordinary way.
     pub fn is_success(self) -> bool {
-        matches!(self, Self::Read | Self::Unchanged | Self::Redirect | Self::Gone | Self::Other)
+        matches!(
+            self,
+            Self::Read | Self::Unchanged | Self::Redirect | Self::Gone | Self::Other
+        )
     }
 
     pub fn made_no_connection(self) -> bool {
@@ -72,7 +75,15 @@ pub fn retry_after(value: &str, date: Option<&str>, now: Time) -> Option<Duratio
     let wait = if value.starts_with(|c: char| c.is_ascii_digit()) {
         Duration::try_from_secs_f64(value.parse().ok()?).unwrap_or(Duration::MAX)
     } else {
-        let parse = |text: &str| Some(Time::ZERO + httpdate::parse_http_date(text).ok()?.duration_since(UNIX_EPOCH).ok()?);
+        let parse = |text: &str| {
+            Some(
+                Time::ZERO
+                    + httpdate::parse_http_date(text)
+                        .ok()?
+                        .duration_since(UNIX_EPOCH)
+                        .ok()?,
+            )
+        };
         parse(value)? - date.and_then(parse).map_or(now, |theirs| theirs.min(now))
     };
     (!wait.is_zero()).then_some(wait)
@@ -89,8 +100,21 @@ mod tests {
         assert_eq!(seconds(" 120 ", None), Some(120));
         assert_eq!(seconds("Sun, 06 Nov 1994 08:50:37 GMT", None), Some(60));
         assert_eq!(seconds("Sunday, 06-Nov-94 08:50:37 GMT", None), Some(60));
-        assert_eq!(seconds("Sun Nov  6 07:01:00 1994", Some("Sun, 06 Nov 1994 07:00:00 GMT")), Some(60));
+        assert_eq!(
+            seconds(
+                "Sun Nov  6 07:01:00 1994",
+                Some("Sun, 06 Nov 1994 07:00:00 GMT")
+            ),
+            Some(60)
+        );
         assert_eq!(seconds("99999999999999999999999999", None), Some(u64::MAX));
-        assert_eq!([seconds("0", None), seconds("-5", None), seconds("soon", None)], [None; 3]);
+        assert_eq!(
+            [
+                seconds("0", None),
+                seconds("-5", None),
+                seconds("soon", None)
+            ],
+            [None; 3]
+        );
     }
 }

@@ -28,17 +28,27 @@ pub struct Pace {
 impl Pace {
     /// `asked` is the longest of Crawl-delay and an operator's `slow`.
     pub fn delay(&self, rules: &Politeness, asked: Duration) -> Duration {
-        let for_slow_server = self.reply_time.saturating_mul(rules.reply_time_factor).min(MINUTE);
+        let for_slow_server = self
+            .reply_time
+            .saturating_mul(rules.reply_time_factor)
+            .min(MINUTE);
         let base = rules.min_delay.0.max(asked).max(for_slow_server);
         if self.doublings == 0 {
             return base;
         }
-        base.max(SHORTEST_BACK_OFF).saturating_mul(1 << self.doublings).min(LONGEST_BACK_OFF).max(base)
+        base.max(SHORTEST_BACK_OFF)
+            .saturating_mul(1 << self.doublings)
+            .min(LONGEST_BACK_OFF)
+            .max(base)
     }
 
     /// The requests made today, and how many of them were for pages never read before.
     pub fn today(&self, now: Time) -> (u32, u32) {
-        if now < self.day_end { (self.requests, self.first_reads) } else { (0, 0) }
+        if now < self.day_end {
+            (self.requests, self.first_reads)
+        } else {
+            (0, 0)
+        }
     }
 
     pub fn begin(&mut self, schedule: &Schedule, is_first_read: bool, now: Time) {
@@ -50,12 +60,19 @@ impl Pace {
     }
 
     pub fn end(&mut self, ending: &Ending, rules: &Politeness, asked: Duration) {
-        let Ending { outcome, started, ended, retry_after } = *ending;
+        let Ending {
+            outcome,
+            started,
+            ended,
+            retry_after,
+        } = *ending;
         self.last_end = ended;
         if outcome.is_success() {
             self.doublings = self.doublings.saturating_sub(1);
             self.reply_time = (self.reply_time * 3 + (ended - started)) / 4;
-        } else if (outcome.is_error() || outcome == Outcome::Outage) && self.delay(rules, asked) < LONGEST_BACK_OFF {
+        } else if (outcome.is_error() || outcome == Outcome::Outage)
+            && self.delay(rules, asked) < LONGEST_BACK_OFF
+        {
             self.doublings += 1;
         }
         if let Some(wait) = retry_after.or(outcome.is_429().then_some(DEFAULT_RETRY_AFTER)) {
@@ -75,7 +92,13 @@ pub struct Ending {
 
 /// A site's requests for a day. With `daily_base` it grows with the pages known and the sites that link
 /// to it, and shrinks for a slow server. `sharers` sites under one domain split one cap between them.
-pub fn daily_budget(rules: &Politeness, pace: &Pace, known: u32, linkers: u32, sharers: u32) -> u32 {
+pub fn daily_budget(
+    rules: &Politeness,
+    pace: &Pace,
+    known: u32,
+    linkers: u32,
+    sharers: u32,
+) -> u32 {
     let earned = rules.daily_base.map_or(f64::INFINITY, |base| {
         let by_links = 1.0 + f64::from(linkers).ln_1p();
         let by_speed = 1.0 / pace.reply_time.as_secs_f64().max(1.0);
@@ -91,7 +114,16 @@ mod tests {
     fn after(pace: &mut Pace, outcome: Outcome, times: usize) -> u64 {
         let rules = Politeness::default();
         for _ in 0..times {
-            pace.end(&Ending { outcome, started: Time(0), ended: Time(1), retry_after: None }, &rules, Duration::ZERO);
+            pace.end(
+                &Ending {
+                    outcome,
+                    started: Time(0),
+                    ended: Time(1),
+                    retry_after: None,
+                },
+                &rules,
+                Duration::ZERO,
+            );
         }
         pace.delay(&rules, Duration::ZERO).as_secs()
     }
@@ -107,15 +139,30 @@ mod tests {
 
     #[test]
     fn a_slow_server_gets_a_longer_delay() {
-        let rules = Politeness { reply_time_factor: 5, ..Politeness::default() };
-        let pace = Pace { reply_time: Duration::from_secs(2), ..Pace::default() };
+        let rules = Politeness {
+            reply_time_factor: 5,
+            ..Politeness::default()
+        };
+        let pace = Pace {
+            reply_time: Duration::from_secs(2),
+            ..Pace::default()
+        };
         assert_eq!(pace.delay(&rules, Duration::ZERO).as_secs(), 10);
     }
 
     #[test]
     fn a_budget_is_earned_within_the_cap() {
-        let rules = Politeness { daily_base: Some(100), ..Politeness::default() };
-        let (quick, slow) = (Pace::default(), Pace { reply_time: Duration::from_secs(4), ..Pace::default() });
+        let rules = Politeness {
+            daily_base: Some(100),
+            ..Politeness::default()
+        };
+        let (quick, slow) = (
+            Pace::default(),
+            Pace {
+                reply_time: Duration::from_secs(4),
+                ..Pace::default()
+            },
+        );
         assert_eq!(daily_budget(&rules, &quick, 0, 0, 1), 100);
         assert_eq!(daily_budget(&rules, &quick, 700, 0, 1), 200);
         assert_eq!(daily_budget(&rules, &slow, 700, 0, 1), 50);

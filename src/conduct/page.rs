@@ -63,8 +63,12 @@ impl Bar {
             Self::Refused => "the site refused it; only `ctl resume` asks again",
             Self::NotIncluded => "it is outside the site's `include`",
             Self::Excluded => "it matches the site's `exclude`",
-            Self::Action => "it is a link that acts (cart, log-in or the like); an `include` that spells it out overrides this",
-            Self::Trap => "it is in a trap: a path that repeats itself, or one of many URLs alike that give nothing new",
+            Self::Action => {
+                "it is a link that acts (cart, log-in or the like); an `include` that spells it out overrides this"
+            }
+            Self::Trap => {
+                "it is in a trap: a path that repeats itself, or one of many URLs alike that give nothing new"
+            }
             Self::FileType => "it is a kind of file that is not read",
             Self::TooLong => "it is over 2,048 bytes long",
             Self::TooDeep => "it is more links from a seed than limits.max_depth",
@@ -151,7 +155,10 @@ impl Page {
     pub fn usual_rank(&self) -> Rank {
         if self.tried_at.is_none() {
             Rank::Unread
-        } else if self.facts() > 0 || self.leads || matches!(self.purpose, Purpose::Feed | Purpose::Terms | Purpose::Api) {
+        } else if self.facts() > 0
+            || self.leads
+            || matches!(self.purpose, Purpose::Feed | Purpose::Terms | Purpose::Api)
+        {
             Rank::Fruitful
         } else {
             Rank::Rest

@@ -11,13 +11,17 @@ pub fn target(url: &Url) -> Cow<'_, str> {
 
 /// A pattern, spelt for matching. Only a final `$` is special.
 pub fn compile(pattern: &str) -> String {
-    let (body, anchor) = pattern.strip_suffix('$').map_or((pattern, ""), |body| (body, "$"));
+    let (body, anchor) = pattern
+        .strip_suffix('$')
+        .map_or((pattern, ""), |body| (body, "$"));
     format!("{}{anchor}", respell(body, b"*"))
 }
 
 /// Gives patterns and targets one spelling (RFC 9309 §2.2.2). `special` bytes keep their meaning.
 fn respell<'a>(text: &'a str, special: &[u8]) -> Cow<'a, str> {
-    let stays = |byte: &u8| is_unreserved(*byte) || b"/?=&;:@+,!()[]".contains(byte) || special.contains(byte);
+    let stays = |byte: &u8| {
+        is_unreserved(*byte) || b"/?=&;:@+,!()[]".contains(byte) || special.contains(byte)
+    };
     if text.as_bytes().iter().all(stays) {
         return text.into();
     }
@@ -36,15 +40,27 @@ fn respell<'a>(text: &'a str, special: &[u8]) -> Cow<'a, str> {
 
 /// Whether a compiled pattern matches the start of a target. Linear: each piece takes its first place.
 pub fn matches(pattern: &str, target: &str) -> bool {
-    let (pattern, anchored) = pattern.strip_suffix('$').map_or((pattern, false), |body| (body, true));
+    let (pattern, anchored) = pattern
+        .strip_suffix('$')
+        .map_or((pattern, false), |body| (body, true));
     let mut pieces = pattern.split('*');
-    let Some(mut rest) = target.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
-    let Some(last) = pieces.next_back() else { return !anchored || rest.is_empty() };
+    let Some(mut rest) = target.strip_prefix(pieces.next().unwrap_or_default()) else {
+        return false;
+    };
+    let Some(last) = pieces.next_back() else {
+        return !anchored || rest.is_empty();
+    };
     for piece in pieces {
-        let Some((_, after)) = rest.split_once(piece) else { return false };
+        let Some((_, after)) = rest.split_once(piece) else {
+            return false;
+        };
         rest = after;
     }
-    if anchored { rest.ends_with(last) } else { rest.contains(last) }
+    if anchored {
+        rest.ends_with(last)
+    } else {
+        rest.contains(last)
+    }
 }
 
 #[cfg(test)]
@@ -52,7 +68,10 @@ mod tests {
     use super::*;
 
     fn covers(pattern: &str, path: &str) -> bool {
-        matches(&compile(pattern), &target(&Url::parse(&format!("http://a.example{path}")).unwrap()))
+        matches(
+            &compile(pattern),
+            &target(&Url::parse(&format!("http://a.example{path}")).unwrap()),
+        )
     }
 
     #[test]
@@ -65,7 +84,15 @@ mod tests {
 
     #[test]
     fn spellings_meet() {
-        for (pattern, path) in [("/é", "/%c3%a9"), ("/~a", "/%7Ea"), ("/%7ea", "/~a"), ("/a b", "/a%20b"), ("/a%2Ab", "/a*b"), ("/a$b", "/a$b"), ("/?q='", "/?q='")] {
+        for (pattern, path) in [
+            ("/é", "/%c3%a9"),
+            ("/~a", "/%7Ea"),
+            ("/%7ea", "/~a"),
+            ("/a b", "/a%20b"),
+            ("/a%2Ab", "/a*b"),
+            ("/a$b", "/a$b"),
+            ("/?q='", "/?q='"),
+        ] {
             assert!(covers(pattern, path), "{pattern} {path}");
         }
         assert!(!covers("/a%2Fb", "/a/b") && !covers("/a%2Ab", "/axb"));
@@ -83,12 +110,18 @@ mod tests {
         }
         let mut random = fastrand::Rng::with_seed(1);
         let mut text = |letters: &[char], end: &[&str]| -> String {
-            let body: String = (0..random.usize(..7)).map(|_| letters[random.usize(..letters.len())]).collect();
+            let body: String = (0..random.usize(..7))
+                .map(|_| letters[random.usize(..letters.len())])
+                .collect();
             body + end[random.usize(..end.len())]
         };
         for _ in 0..20_000 {
             let (pattern, target) = (text(&['a', 'b', '*'], &["", "$"]), text(&['a', 'b'], &[""]));
-            assert_eq!(matches(&pattern, &target), slow(pattern.as_bytes(), target.as_bytes()), "{pattern} {target}");
+            assert_eq!(
+                matches(&pattern, &target),
+                slow(pattern.as_bytes(), target.as_bytes()),
+                "{pattern} {target}"
+            );
         }
     }
 }

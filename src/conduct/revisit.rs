@@ -34,9 +34,16 @@ pub fn after(page: &mut Page, outcome: Outcome, schedule: &Schedule, now: Time) 
         page.outcome = Some(outcome);
     }
     let found_nothing = matches!(outcome, Outcome::Gone | Outcome::Error);
-    page.misses = if found_nothing { page.misses.saturating_add(1) } else { 0 };
+    page.misses = if found_nothing {
+        page.misses.saturating_add(1)
+    } else {
+        0
+    };
     let follows = schedule.revisit != Revisit::Never;
-    let may_ask_again = matches!(page.purpose, Purpose::Seed | Purpose::Sitemap | Purpose::Api) && follows;
+    let may_ask_again = matches!(
+        page.purpose,
+        Purpose::Seed | Purpose::Sitemap | Purpose::Api
+    ) && follows;
     match outcome {
         Outcome::Busy if follows => (page.rank, page.due) = (Rank::Next, now),
         Outcome::Dropped if follows && !was_dropped => (page.rank, page.due) = (Rank::Next, now),
@@ -52,15 +59,26 @@ pub fn after(page: &mut Page, outcome: Outcome, schedule: &Schedule, now: Time) 
 pub fn put_off(page: &mut Page, schedule: &Schedule, now: Time) {
     page.tried_at = Some(now);
     let backed_off = match page.misses {
-        2.. if page.purpose != Purpose::Seed => (DAY * (1 << (page.misses - 1).min(8))).min(LONGEST_BACK_OFF) - HOUR * 12,
+        2.. if page.purpose != Purpose::Seed => {
+            (DAY * (1 << (page.misses - 1).min(8))).min(LONGEST_BACK_OFF) - HOUR * 12
+        }
         _ => Duration::ZERO,
     };
-    (page.rank, page.due) = (page.usual_rank(), next_visit(page, schedule, now).max(now + backed_off));
+    (page.rank, page.due) = (
+        page.usual_rank(),
+        next_visit(page, schedule, now).max(now + backed_off),
+    );
 }
 
 fn next_visit(page: &Page, schedule: &Schedule, now: Time) -> Time {
-    let is_list = page.leads || page.facts() > 1 || matches!(page.purpose, Purpose::Seed | Purpose::Feed | Purpose::Api);
-    let is_past = page.copy.as_ref().and_then(|copy| copy.event_ends).is_some_and(|end| end < now);
+    let is_list = page.leads
+        || page.facts() > 1
+        || matches!(page.purpose, Purpose::Seed | Purpose::Feed | Purpose::Api);
+    let is_past = page
+        .copy
+        .as_ref()
+        .and_then(|copy| copy.event_ends)
+        .is_some_and(|end| end < now);
     match (schedule.revisit, schedule.revisit_lists) {
         _ if page.purpose == Purpose::Terms => now + TERMS_INTERVAL,
         (Revisit::Never, _) => Time::NEVER,
@@ -74,14 +92,21 @@ fn next_visit(page: &Page, schedule: &Schedule, now: Time) -> Time {
 
 /// A sitemap or feed dates the page. Returns true if that moved it up.
 pub fn promote(page: &mut Page, lastmod: Time, schedule: &Schedule, now: Time) -> bool {
-    let Some(tried_at) = page.tried_at.filter(|tried_at| lastmod > *tried_at && lastmod <= now + DAY) else { return false };
+    let Some(tried_at) = page
+        .tried_at
+        .filter(|tried_at| lastmod > *tried_at && lastmod <= now + DAY)
+    else {
+        return false;
+    };
     if page.bar.is_some() || page.rank == Rank::Next || page.due == Time::NEVER {
         return false;
     }
     let before = (page.rank, page.due, page.history);
     page.rank = Rank::Fruitful;
     if schedule.revisit == Revisit::Adaptive {
-        page.due = page.due.min(adaptive::after_lastmod(&mut page.history, tried_at, now));
+        page.due = page
+            .due
+            .min(adaptive::after_lastmod(&mut page.history, tried_at, now));
     }
     before != (page.rank, page.due, page.history)
 }
@@ -96,7 +121,9 @@ mod tests {
 
     fn hours_until_due(page: &mut Page, outcome: Outcome, schedule: &Schedule) -> Option<u64> {
         after(page, outcome, schedule, TWO_AM);
-        page.due.unless_never().map(|due| (due - TWO_AM).as_secs() / 3600)
+        page.due
+            .unless_never()
+            .map(|due| (due - TWO_AM).as_secs() / 3600)
     }
 
     fn page(purpose: Purpose) -> Page {
@@ -106,25 +133,57 @@ mod tests {
     #[test]
     fn a_page_that_keeps_failing_backs_off_alone() {
         let (mut page, schedule) = (page(Purpose::Page), Schedule::default());
-        let waits: Vec<_> = (0..8).filter_map(|_| hours_until_due(&mut page, Outcome::Error, &schedule)).collect();
+        let waits: Vec<_> = (0..8)
+            .filter_map(|_| hours_until_due(&mut page, Outcome::Error, &schedule))
+            .collect();
         assert_eq!(waits, [22, 36, 84, 180, 372, 756, 756, 756]);
-        assert_eq!(hours_until_due(&mut page, Outcome::Read, &schedule), Some(22));
+        assert_eq!(
+            hours_until_due(&mut page, Outcome::Read, &schedule),
+            Some(22)
+        );
     }
 
     #[test]
     fn only_seeds_and_sitemaps_outlive_a_refusal() {
-        let waits = [Purpose::Page, Purpose::Feed, Purpose::Seed, Purpose::Sitemap]
-            .map(|purpose| hours_until_due(&mut page(purpose), Outcome::Refused, &Schedule::default()));
+        let waits = [
+            Purpose::Page,
+            Purpose::Feed,
+            Purpose::Seed,
+            Purpose::Sitemap,
+        ]
+        .map(|purpose| hours_until_due(&mut page(purpose), Outcome::Refused, &Schedule::default()));
         assert_eq!(waits, [None, None, Some(22), Some(22)]);
     }
 
     #[test]
     fn a_calendar_reads_lists_often_and_an_event_until_it_is_past() {
-        let schedule = Schedule { revisit_lists: Some(Span::seconds(8 * 3600)), revisit_past_events: false, ..Schedule::default() };
-        let wait = |facts, event_ends| {
-            let copy = Some(Snapshot { facts, event_ends, ..Snapshot::default() });
-            hours_until_due(&mut Page { copy, ..page(Purpose::Page) }, Outcome::Unchanged, &schedule)
+        let schedule = Schedule {
+            revisit_lists: Some(Span::seconds(8 * 3600)),
+            revisit_past_events: false,
+            ..Schedule::default()
         };
-        assert_eq!([wait(9, None), wait(1, Some(TWO_AM + DAY)), wait(1, Some(TWO_AM - DAY))], [Some(8), Some(22), None]);
+        let wait = |facts, event_ends| {
+            let copy = Some(Snapshot {
+                facts,
+                event_ends,
+                ..Snapshot::default()
+            });
+            hours_until_due(
+                &mut Page {
+                    copy,
+                    ..page(Purpose::Page)
+                },
+                Outcome::Unchanged,
+                &schedule,
+            )
+        };
+        assert_eq!(
+            [
+                wait(9, None),
+                wait(1, Some(TWO_AM + DAY)),
+                wait(1, Some(TWO_AM - DAY))
+            ],
+            [Some(8), Some(22), None]
+        );
     }
 }

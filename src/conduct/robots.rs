@@ -34,12 +34,26 @@ impl Robots {
     /// `agents` are our names, the most specific first. `*` applies only if no group has any of them.
     pub fn parse(body: &[u8], agents: &[String]) -> Self {
         let sections = vec![None; agents.len() + 1];
-        let mut reader = Reader { agents, sections, ..Reader::default() };
+        let mut reader = Reader {
+            agents,
+            sections,
+            ..Reader::default()
+        };
         robotstxt::parse_robotstxt(&to_ascii(body), &mut reader);
-        let mut robots = reader.sections.into_iter().flatten().next().unwrap_or_default();
-        robots.rules.sort_by_key(|rule| std::cmp::Reverse(rule.pattern.len()));
+        let mut robots = reader
+            .sections
+            .into_iter()
+            .flatten()
+            .next()
+            .unwrap_or_default();
+        robots
+            .rules
+            .sort_by_key(|rule| std::cmp::Reverse(rule.pattern.len()));
         robots.rules.shrink_to_fit();
-        Self { sitemaps: reader.sitemaps, ..robots }
+        Self {
+            sitemaps: reader.sitemaps,
+            ..robots
+        }
     }
 
     pub fn allows(&self, url: &Url) -> bool {
@@ -53,18 +67,29 @@ impl Robots {
         if self.rules.is_empty() || target == "/robots.txt" {
             return None;
         }
-        let first = self.rules.iter().position(|rule| pattern::matches(&rule.pattern, &target))?;
+        let first = self
+            .rules
+            .iter()
+            .position(|rule| pattern::matches(&rule.pattern, &target))?;
         let length = self.rules[first].pattern.len();
-        let as_long = self.rules[first..].iter().take_while(|rule| rule.pattern.len() == length);
-        let tied: Vec<_> = as_long.filter(|rule| pattern::matches(&rule.pattern, &target)).collect();
+        let as_long = self.rules[first..]
+            .iter()
+            .take_while(|rule| rule.pattern.len() == length);
+        let tied: Vec<_> = as_long
+            .filter(|rule| pattern::matches(&rule.pattern, &target))
+            .collect();
         let mut groups = tied.chunk_by(|a, b| a.group_line == b.group_line);
         let forbidding = groups.find(|group| group.iter().all(|rule| !rule.allow));
-        forbidding.map(|group| group[0]).or_else(|| tied.into_iter().find(|rule| rule.allow))
+        forbidding
+            .map(|group| group[0])
+            .or_else(|| tied.into_iter().find(|rule| rule.allow))
     }
 
     /// `Content-Signal: search=no` counts as `noindex`.
     pub fn forbids_search(&self) -> bool {
-        self.signals.iter().any(|signal| signal == "search=no" || signal == "search=n")
+        self.signals
+            .iter()
+            .any(|signal| signal == "search=no" || signal == "search=n")
     }
 }
 
@@ -75,10 +100,15 @@ fn to_ascii(body: &[u8]) -> String {
         // Half an Allow line would allow more than the whole one.
         body = &body[..memchr::memrchr2(b'\n', b'\r', body).unwrap_or(0)];
     }
-    let decoded = encoding_rs::Encoding::for_bom(body).filter(|(encoding, _)| *encoding != encoding_rs::UTF_8);
+    let decoded = encoding_rs::Encoding::for_bom(body)
+        .filter(|(encoding, _)| *encoding != encoding_rs::UTF_8);
     let decoded = decoded.map(|(encoding, _)| encoding.decode(body).0);
     let body = decoded.as_ref().map_or(body, |text| text.as_bytes());
-    let mark = body.iter().zip(b"\xEF\xBB\xBF").take_while(|(byte, mark)| byte == mark).count();
+    let mark = body
+        .iter()
+        .zip(b"\xEF\xBB\xBF")
+        .take_while(|(byte, mark)| byte == mark)
+        .count();
     let mut text = String::with_capacity(body.len());
     for (at, &byte) in body.iter().enumerate().skip(mark) {
         if byte.is_ascii() && (byte != b'%' || escaped_byte(&body[at..]).is_some()) {
@@ -109,15 +139,27 @@ impl Reader<'_> {
     fn add_rule(&mut self, line: u32, value: &str, allow: bool) {
         self.group_has_rules = true;
         for &section in self.group.iter().filter(|_| !value.is_empty()) {
-            let rule = Rule { allow, pattern: pattern::compile(value).into(), line, group_line: self.group_line };
-            self.sections[section].get_or_insert_default().rules.push(rule);
+            let rule = Rule {
+                allow,
+                pattern: pattern::compile(value).into(),
+                line,
+                group_line: self.group_line,
+            };
+            self.sections[section]
+                .get_or_insert_default()
+                .rules
+                .push(rule);
         }
     }
 
     fn add_delay(&mut self, value: &str) {
         self.after_delay = true;
-        let number = value.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == ' ').replace(',', ".");
-        let Some(seconds) = number.parse::<f64>().ok().filter(|seconds| *seconds >= 0.0) else { return };
+        let number = value
+            .trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == ' ')
+            .replace(',', ".");
+        let Some(seconds) = number.parse::<f64>().ok().filter(|seconds| *seconds >= 0.0) else {
+            return;
+        };
         let delay = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
         for &section in &self.delayed {
             let known = &mut self.sections[section].get_or_insert_default().crawl_delay;
@@ -126,7 +168,9 @@ impl Reader<'_> {
     }
 
     fn add_signals(&mut self, value: &str) {
-        let signals = value.split(',').map(|signal| signal.trim().to_ascii_lowercase().replace(" = ", "="));
+        let signals = value
+            .split(',')
+            .map(|signal| signal.trim().to_ascii_lowercase().replace(" = ", "="));
         for signal in signals.take(16) {
             for &section in &self.group {
                 let known = &mut self.sections[section].get_or_insert_default().signals;
@@ -152,9 +196,15 @@ impl RobotsParseHandler for Reader<'_> {
             self.group_line = line;
         }
         (self.group_has_rules, self.after_delay) = (false, false);
-        let token = value.split(|c: char| !c.is_ascii_alphabetic() && c != '-' && c != '_').next().unwrap_or_default();
+        let token = value
+            .split(|c: char| !c.is_ascii_alphabetic() && c != '-' && c != '_')
+            .next()
+            .unwrap_or_default();
         let is_general = value.split_whitespace().next() == Some("*");
-        let named = self.agents.iter().position(|agent| agent.eq_ignore_ascii_case(token));
+        let named = self
+            .agents
+            .iter()
+            .position(|agent| agent.eq_ignore_ascii_case(token));
         if let Some(section) = named.or(is_general.then_some(self.agents.len())) {
             self.sections[section].get_or_insert_default();
             for list in [&mut self.group, &mut self.delayed] {
@@ -180,7 +230,11 @@ impl RobotsParseHandler for Reader<'_> {
     }
 
     fn handle_unknown_action(&mut self, _: u32, action: &str, value: &str) {
-        match action.to_ascii_lowercase().replace([' ', '_', '-'], "").as_str() {
+        match action
+            .to_ascii_lowercase()
+            .replace([' ', '_', '-'], "")
+            .as_str()
+        {
             "crawldelay" => self.add_delay(value),
             "contentsignal" | "contentusage" => self.add_signals(value),
             _ => {}
@@ -215,13 +269,20 @@ mod tests {
     #[test]
     fn allow_wins_a_tie_only_within_a_group() {
         assert!(allows("User-agent: *\nDisallow: /\nAllow: /", "/a"));
-        assert!(!allows("User-agent: *\nAllow: /\n\nUser-agent: *\nDisallow: /", "/a"));
-        assert!(allows("User-agent: *\nAllow: /a\n\nUser-agent: *\nDisallow: /", "/a"));
+        assert!(!allows(
+            "User-agent: *\nAllow: /\n\nUser-agent: *\nDisallow: /",
+            "/a"
+        ));
+        assert!(allows(
+            "User-agent: *\nAllow: /a\n\nUser-agent: *\nDisallow: /",
+            "/a"
+        ));
     }
 
     #[test]
     fn a_block_with_only_a_delay_joins_the_next() {
-        let body = "User-agent: *\nCrawl-delay: 4\n\nUser-agent: RudeBot\nCrawl-delay: 60\nDisallow: /";
+        let body =
+            "User-agent: *\nCrawl-delay: 4\n\nUser-agent: RudeBot\nCrawl-delay: 60\nDisallow: /";
         assert!(!allows(body, "/a"));
         assert_eq!(read(body).crawl_delay, Some(Duration::from_secs(4)));
     }
@@ -232,21 +293,39 @@ mod tests {
         assert_eq!(delay("1,5"), Some(Duration::from_millis(1500)));
         assert_eq!(delay("10s"), Some(Duration::from_secs(10)));
         assert_eq!(delay("1e999"), Some(Duration::MAX));
-        assert_eq!([delay("-1"), delay("NaN"), delay("inf"), delay("")], [None; 4]);
+        assert_eq!(
+            [delay("-1"), delay("NaN"), delay("inf"), delay("")],
+            [None; 4]
+        );
     }
 
     #[test]
     fn files_as_they_are_saved() {
-        assert!(!allows(b"\xEF\xBB\xBFUser-agent: *\r# r\xE9serv\xE9\rDisallow: /shop", "/shop"));
-        let utf16: Vec<u8> = "\u{FEFF}User-agent: *\r\nDisallow: /shop".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(!allows(
+            b"\xEF\xBB\xBFUser-agent: *\r# r\xE9serv\xE9\rDisallow: /shop",
+            "/shop"
+        ));
+        let utf16: Vec<u8> = "\u{FEFF}User-agent: *\r\nDisallow: /shop"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         assert!(!allows(utf16, "/shop"));
-        assert!(!allows(format!("# {}\nUser-agent: *\nDisallow: /é100%/ab", "é".repeat(20_000)), "/é100%/ab"));
+        assert!(!allows(
+            format!(
+                "# {}\nUser-agent: *\nDisallow: /é100%/ab",
+                "é".repeat(20_000)
+            ),
+            "/é100%/ab"
+        ));
     }
 
     #[test]
     fn a_line_cut_by_the_size_limit_is_left_out() {
         let start = "User-agent: *\nDisallow: /\n#";
-        let body = format!("{start}{}\nAllow: /public", "x".repeat(MAX_BYTES - start.len() - "\nAllow: /p".len()));
+        let body = format!(
+            "{start}{}\nAllow: /public",
+            "x".repeat(MAX_BYTES - start.len() - "\nAllow: /p".len())
+        );
         assert!(!allows(body, "/private"));
     }
 }

@@ -22,7 +22,8 @@ pub struct Words {
     unread_extensions: HashSet<String>,
 }
 
-pub static WORDS: LazyLock<Words> = LazyLock::new(|| toml::from_str(include_str!("scope.toml")).expect("scope.toml is valid"));
+pub static WORDS: LazyLock<Words> =
+    LazyLock::new(|| toml::from_str(include_str!("scope.toml")).expect("scope.toml is valid"));
 
 /// `is_entrance` is for a seed and its redirects, which need not be within `include`.
 pub fn check(site: &Site, url: &Url, purpose: Purpose, is_entrance: bool) -> Result<(), Bar> {
@@ -36,7 +37,12 @@ pub fn check(site: &Site, url: &Url, purpose: Purpose, is_entrance: bool) -> Res
     let covers = |pattern: &&String| pattern::matches(&pattern::compile(pattern), &target);
     let lower = target.to_ascii_lowercase();
     let (path, query) = lower.split_once('?').unwrap_or((&lower, ""));
-    let spelt_out = |word| site.include.iter().filter(covers).any(|pattern| pattern.to_ascii_lowercase().contains(word));
+    let spelt_out = |word| {
+        site.include
+            .iter()
+            .filter(covers)
+            .any(|pattern| pattern.to_ascii_lowercase().contains(word))
+    };
     if actions(path, query).any(|word| !spelt_out(word)) {
         return Err(Bar::Action);
     }
@@ -50,32 +56,57 @@ pub fn check(site: &Site, url: &Url, purpose: Purpose, is_entrance: bool) -> Res
         return Err(Bar::NotIncluded);
     }
     let extension = path.rsplit_once('.').map(|(_, extension)| extension);
-    if path == "/robots.txt" || extension.is_some_and(|extension| WORDS.unread_extensions.contains(extension)) {
+    if path == "/robots.txt"
+        || extension.is_some_and(|extension| WORDS.unread_extensions.contains(extension))
+    {
         return Err(Bar::FileType);
     }
-    if repeats_itself(path) { Err(Bar::Trap) } else { Ok(()) }
+    if repeats_itself(path) {
+        Err(Bar::Trap)
+    } else {
+        Ok(())
+    }
 }
 
 /// The words that make a URL act.
 fn actions<'a>(path: &'a str, query: &'a str) -> impl Iterator<Item = &'a str> {
     let segments = path.split(['/', ';']).filter(|segment| {
-        let script = segment.rsplit_once('.').filter(|(_, extension)| WORDS.script_extensions.contains(*extension));
-        !segment.is_empty() && WORDS.action_segments.contains(script.map_or(*segment, |(name, _)| name))
+        let script = segment
+            .rsplit_once('.')
+            .filter(|(_, extension)| WORDS.script_extensions.contains(*extension));
+        !segment.is_empty()
+            && WORDS
+                .action_segments
+                .contains(script.map_or(*segment, |(name, _)| name))
     });
-    let pairs = query.split(['&', ';']).filter(|pair| !pair.is_empty()).filter_map(|pair| {
-        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-        let acts = |word: &str| WORDS.action_values.contains(word) || WORDS.action_segments.contains(word);
-        let selects_action = WORDS.action_selectors.contains(key) && value.replace("%2f", "/").split('/').any(acts);
-        (selects_action || WORDS.action_keys.contains(key)).then_some(key)
-    });
+    let pairs = query
+        .split(['&', ';'])
+        .filter(|pair| !pair.is_empty())
+        .filter_map(|pair| {
+            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+            let acts = |word: &str| {
+                WORDS.action_values.contains(word) || WORDS.action_segments.contains(word)
+            };
+            let selects_action = WORDS.action_selectors.contains(key)
+                && value.replace("%2f", "/").split('/').any(acts);
+            (selects_action || WORDS.action_keys.contains(key)).then_some(key)
+        });
     segments.chain(pairs)
 }
 
 fn repeats_itself(path: &str) -> bool {
     // Dates and sharded ids, as in /2011/11/11/11/, repeat short numbers honestly, though not for long.
-    let allowed = |segment: &str| if segment.len() <= 2 && segment.bytes().all(|byte| byte.is_ascii_digit()) { REPEATS + 1 } else { REPEATS - 1 };
+    let allowed = |segment: &str| {
+        if segment.len() <= 2 && segment.bytes().all(|byte| byte.is_ascii_digit()) {
+            REPEATS + 1
+        } else {
+            REPEATS - 1
+        }
+    };
     let segments = path.split('/').skip(1);
-    segments.clone().any(|segment| segments.clone().filter(|other| *other == segment).count() > allowed(segment))
+    segments.clone().any(|segment| {
+        segments.clone().filter(|other| *other == segment).count() > allowed(segment)
+    })
 }
 
 #[cfg(test)]
@@ -83,23 +114,47 @@ mod tests {
     use super::*;
 
     fn bar(site: &Site, path: &str) -> Option<Bar> {
-        check(site, &Url::parse(&format!("http://a.example{path}")).unwrap(), Purpose::Page, false).err()
+        check(
+            site,
+            &Url::parse(&format!("http://a.example{path}")).unwrap(),
+            Purpose::Page,
+            false,
+        )
+        .err()
     }
 
     #[test]
     fn links_that_act() {
         let site = Site::default();
-        for path in ["/?add-to-cart=7", "/Cart/add", "/wp-login.php", "/%6Cogin", "/fr/panier", "/index.php?route=checkout/cart", "/x?action=logout"] {
+        for path in [
+            "/?add-to-cart=7",
+            "/Cart/add",
+            "/wp-login.php",
+            "/%6Cogin",
+            "/fr/panier",
+            "/index.php?route=checkout/cart",
+            "/x?action=logout",
+        ] {
             assert_eq!(bar(&site, path), Some(Bar::Action), "{path}");
         }
-        for path in ["/garden-cart", "/cartography", "/blog/checkout-our-tables", "/admin.html", "/?q=cart", "/x?action=view"] {
+        for path in [
+            "/garden-cart",
+            "/cartography",
+            "/blog/checkout-our-tables",
+            "/admin.html",
+            "/?q=cart",
+            "/x?action=view",
+        ] {
             assert_eq!(bar(&site, path), None, "{path}");
         }
     }
 
     #[test]
     fn only_an_include_that_spells_an_action_out_overrides_it() {
-        let site = Site { include: vec!["/docs/admin/*".into(), "/shop/*".into()], ..Site::default() };
+        let site = Site {
+            include: vec!["/docs/admin/*".into(), "/shop/*".into()],
+            ..Site::default()
+        };
         assert_eq!(bar(&site, "/docs/admin/backup"), None);
         assert_eq!(bar(&site, "/docs/admin/logout"), Some(Bar::Action));
         assert_eq!(bar(&site, "/shop/cart"), Some(Bar::Action));

@@ -84,7 +84,10 @@ pub struct Conduct {
 
 impl Conduct {
     pub fn crawl_delay(&self) -> Duration {
-        let delays = self.origins.iter().filter_map(|origin| origin.robots.as_ref()?.1.crawl_delay);
+        let delays = self
+            .origins
+            .iter()
+            .filter_map(|origin| origin.robots.as_ref()?.1.crawl_delay);
         delays.max().unwrap_or_default()
     }
 
@@ -93,19 +96,34 @@ impl Conduct {
     }
 
     pub fn delay(&self) -> Duration {
-        self.pace.delay(&self.settings.politeness, self.asked_delay())
+        self.pace
+            .delay(&self.settings.politeness, self.asked_delay())
     }
 
     pub fn daily_cap(&self) -> u32 {
-        let Orders { known, linkers, sharers, .. } = self.orders;
-        pace::daily_budget(&self.settings.politeness, &self.pace, known, linkers, sharers)
+        let Orders {
+            known,
+            linkers,
+            sharers,
+            ..
+        } = self.orders;
+        pace::daily_budget(
+            &self.settings.politeness,
+            &self.pace,
+            known,
+            linkers,
+            sharers,
+        )
     }
 
     /// What keeps every request back at `now`, and until when. The window is the caller's to check.
     pub fn hold(&self, now: Time) -> Option<(Hold, Time)> {
         let for_good = [
             (Hold::OptedOut, self.orders.opted_out),
-            (Hold::NotListed, self.orders.listing >= Listing::Removed || self.settings.not_read.is_some()),
+            (
+                Hold::NotListed,
+                self.orders.listing >= Listing::Removed || self.settings.not_read.is_some(),
+            ),
             (Hold::Paused, self.orders.paused),
             (Hold::Closed, self.standing.is_closed()),
         ];
@@ -116,19 +134,36 @@ impl Conduct {
         let waits = [
             (Hold::Delay, self.pace.last_end + self.delay()),
             (Hold::CrawlDelayTooLong, self.declined_until()),
-            (Hold::CapReached, if is_capped { self.pace.day_end } else { now }),
+            (
+                Hold::CapReached,
+                if is_capped { self.pace.day_end } else { now },
+            ),
             (Hold::RetryAfter, self.pace.retry_at),
             (Hold::Suspended, self.standing.until),
         ];
-        waits.into_iter().filter(|(_, until)| *until > now).max_by_key(|(_, until)| *until)
+        waits
+            .into_iter()
+            .filter(|(_, until)| *until > now)
+            .max_by_key(|(_, until)| *until)
     }
 
     /// A site whose Crawl-delay is over our limit is left alone until its robots.txt is due again.
     fn declined_until(&self) -> Time {
         let rules = &self.settings.politeness;
-        let Some(limit) = rules.max_crawl_delay else { return Time::ZERO };
-        let too_slow = |origin: &&Origin| origin.robots.as_ref().is_some_and(|(_, robots)| robots.crawl_delay > Some(limit.0));
-        let expiries = self.origins.iter().filter(too_slow).map(|origin| origin.read_at + rules.robots_max_age.0);
+        let Some(limit) = rules.max_crawl_delay else {
+            return Time::ZERO;
+        };
+        let too_slow = |origin: &&Origin| {
+            origin
+                .robots
+                .as_ref()
+                .is_some_and(|(_, robots)| robots.crawl_delay > Some(limit.0))
+        };
+        let expiries = self
+            .origins
+            .iter()
+            .filter(too_slow)
+            .map(|origin| origin.read_at + rules.robots_max_age.0);
         expiries.max().unwrap_or_default()
     }
 
@@ -152,22 +187,37 @@ impl Conduct {
         if page.bar == Some(Bar::Refused) {
             return for_good(Bar::Refused);
         }
-        if let Err(bar) = scope::check(&self.settings, url, purpose, purpose != Purpose::Caller && page.is_entrance()) {
+        if let Err(bar) = scope::check(
+            &self.settings,
+            url,
+            purpose,
+            purpose != Purpose::Caller && page.is_entrance(),
+        ) {
             return for_good(bar);
         }
-        if purpose == Purpose::Page && self.shape_on_trial(page).is_some_and(|shape| self.traps.is_dropped(shape)) {
+        if purpose == Purpose::Page
+            && self
+                .shape_on_trial(page)
+                .is_some_and(|shape| self.traps.is_dropped(shape))
+        {
             return for_good(Bar::Trap);
         }
         if matches!(purpose, Purpose::Robots | Purpose::Api) {
             return Clearance::Go(None);
         }
-        let Some(origin) = self.origin(normal_form::origin(url)) else { return Clearance::ReadRobots };
+        let Some(origin) = self.origin(normal_form::origin(url)) else {
+            return Clearance::ReadRobots;
+        };
         match origin.fresh(self.settings.politeness.robots_max_age.0, now) {
             Some(copy) if copy.1.allows(url) => Clearance::Go(Some(copy.clone())),
             // An entrance stays due, so that a site that lifts its ban is noticed.
-            Some(_) if page.is_entrance() => Clearance::Barred(Bar::Robots, origin.read_at + super::DAY),
+            Some(_) if page.is_entrance() => {
+                Clearance::Barred(Bar::Robots, origin.read_at + super::DAY)
+            }
             Some(_) => for_good(Bar::Robots),
-            None if now < origin.retry_at => Clearance::Barred(Bar::RobotsUnreadable, origin.retry_at),
+            None if now < origin.retry_at => {
+                Clearance::Barred(Bar::RobotsUnreadable, origin.retry_at)
+            }
             None => Clearance::ReadRobots,
         }
     }
@@ -182,13 +232,18 @@ impl Conduct {
         let (delay, today) = (self.delay(), self.pace.today(now));
         let each = (delay + self.pace.reply_time).as_micros().max(1);
         let time_allows = (day::closes_at(schedule, now) - now).as_micros() / each;
-        Draw::new(delay, today, time_allows.min(self.daily_cap().saturating_sub(today.0).into()) as u32)
+        Draw::new(
+            delay,
+            today,
+            time_allows.min(self.daily_cap().saturating_sub(today.0).into()) as u32,
+        )
     }
 
     /// Counts a request's end. Returns true if that suspended or closed the site.
     pub fn end(&mut self, ending: &Ending) -> bool {
         let asked = self.asked_delay();
         self.pace.end(ending, &self.settings.politeness, asked);
-        self.standing.count(ending.outcome, &self.settings.politeness, ending.ended)
+        self.standing
+            .count(ending.outcome, &self.settings.politeness, ending.ended)
     }
 }

@@ -40,14 +40,19 @@ impl Standing {
         if matches!(outcome, Outcome::Outage | Outcome::Dropped) {
             return false;
         }
-        self.errors = (self.errors << 1 | u64::from(outcome.is_error())) & ((1 << RECENT_REQUESTS) - 1);
+        self.errors =
+            (self.errors << 1 | u64::from(outcome.is_error())) & ((1 << RECENT_REQUESTS) - 1);
         self.recent = (self.recent + 1).min(RECENT_REQUESTS);
         // A first 429 neither adds to the row nor breaks it.
         if outcome != Outcome::Busy {
-            self.refusals = if outcome.is_refusal() { self.refusals + 1 } else { 0 };
+            self.refusals = if outcome.is_refusal() {
+                self.refusals + 1
+            } else {
+                0
+            };
         }
-        let too_many_errors =
-            self.recent >= FEWEST_REQUESTS && self.errors.count_ones() * 100 > ERROR_PERCENT * u32::from(self.recent);
+        let too_many_errors = self.recent >= FEWEST_REQUESTS
+            && self.errors.count_ones() * 100 > ERROR_PERCENT * u32::from(self.recent);
         let rung = LADDER.get(usize::from(self.suspensions));
         let (cause, days) = if outcome.is_429() && rules.on_429 == On429::Close {
             (Cause::TooManyRequests, None)
@@ -56,12 +61,22 @@ impl Standing {
         } else if self.refusals >= REFUSALS_IN_A_ROW {
             (Cause::Refusals, rung)
         } else if too_many_errors {
-            (Cause::Errors, rung.or(LADDER.last().filter(|_| rules.on_errors == OnErrors::BackOff)))
+            (
+                Cause::Errors,
+                rung.or(LADDER
+                    .last()
+                    .filter(|_| rules.on_errors == OnErrors::BackOff)),
+            )
         } else {
             return false;
         };
         let until = days.map_or(Time::NEVER, |days| now + DAY * *days);
-        *self = Self { suspensions: self.suspensions.saturating_add(1), until, cause: Some(cause), ..Self::default() };
+        *self = Self {
+            suspensions: self.suspensions.saturating_add(1),
+            until,
+            cause: Some(cause),
+            ..Self::default()
+        };
         true
     }
 }
@@ -74,25 +89,48 @@ mod tests {
         let mut standing = Standing::default();
         let mut next = || {
             while !standing.count(outcome, rules, Time::ZERO) {}
-            standing.until.unless_never().map(|until| (until - Time::ZERO).as_secs() / 86_400)
+            standing
+                .until
+                .unless_never()
+                .map(|until| (until - Time::ZERO).as_secs() / 86_400)
         };
         (0..4).map(|_| next()).collect()
     }
 
     #[test]
     fn the_ladder_ends_closed_unless_errors_only_back_off() {
-        let back_off = Politeness { on_errors: OnErrors::BackOff, ..Politeness::default() };
+        let back_off = Politeness {
+            on_errors: OnErrors::BackOff,
+            ..Politeness::default()
+        };
         let to_the_end = [Some(1), Some(3), Some(7), None];
-        assert_eq!(days_of_each_suspension(Outcome::Error, &Politeness::default()), to_the_end);
-        assert_eq!(days_of_each_suspension(Outcome::Challenge, &back_off), to_the_end);
-        assert_eq!(days_of_each_suspension(Outcome::Error, &back_off), [Some(1), Some(3), Some(7), Some(7)]);
+        assert_eq!(
+            days_of_each_suspension(Outcome::Error, &Politeness::default()),
+            to_the_end
+        );
+        assert_eq!(
+            days_of_each_suspension(Outcome::Challenge, &back_off),
+            to_the_end
+        );
+        assert_eq!(
+            days_of_each_suspension(Outcome::Error, &back_off),
+            [Some(1), Some(3), Some(7), Some(7)]
+        );
     }
 
     #[test]
     fn exactly_a_fifth_of_errors_is_borne() {
         let (mut standing, rules) = (Standing::default(), Politeness::default());
         for n in 1..=200 {
-            assert!(!standing.count(if n % 5 == 0 { Outcome::Error } else { Outcome::Read }, &rules, Time::ZERO));
+            assert!(!standing.count(
+                if n % 5 == 0 {
+                    Outcome::Error
+                } else {
+                    Outcome::Read
+                },
+                &rules,
+                Time::ZERO
+            ));
         }
         assert!(standing.count(Outcome::Error, &rules, Time::ZERO));
     }

@@ -13,11 +13,16 @@ pub type Shape = i64;
 
 pub fn shape(url: &str) -> Option<Shape> {
     let target = &url[url.match_indices('/').nth(2)?.0..];
-    let (path, mark) = target.split_once('?').map_or((target, ""), |(path, _)| (path, "?"));
+    let (path, mark) = target
+        .split_once('?')
+        .map_or((target, ""), |(path, _)| (path, "?"));
     if mark.is_empty() && !path.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
-    let mut outline: Vec<u8> = path.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).collect();
+    let mut outline: Vec<u8> = path
+        .bytes()
+        .map(|byte| if byte.is_ascii_digit() { b'0' } else { byte })
+        .collect();
     outline.dedup_by(|a, b| *a == b'0' && *b == b'0');
     outline.extend(mark.bytes());
     Some(digest(&outline))
@@ -29,7 +34,10 @@ pub struct Traps(Vec<(Shape, u16)>);
 
 impl Traps {
     fn run(&self, shape: Shape) -> u16 {
-        self.0.iter().find(|(known, _)| *known == shape).map_or(0, |(_, run)| *run)
+        self.0
+            .iter()
+            .find(|(known, _)| *known == shape)
+            .map_or(0, |(_, run)| *run)
     }
 
     pub fn is_demoted(&self, shape: Shape) -> bool {

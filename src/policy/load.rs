@@ -31,10 +31,14 @@ pub struct Overrides {
 
 impl Policy {
     pub fn load(path: &Path, overrides: &Overrides) -> Result<Self, PolicyError> {
-        let bytes = std::fs::read(path).map_err(|error| PolicyError(format!("cannot read {}: {error}", path.display())))?;
+        let bytes = std::fs::read(path)
+            .map_err(|error| PolicyError(format!("cannot read {}: {error}", path.display())))?;
         let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
         if damaged {
-            return Err(PolicyError(format!("{} is not UTF-8; save it again as UTF-8", path.display())));
+            return Err(PolicyError(format!(
+                "{} is not UTF-8; save it again as UTF-8",
+                path.display()
+            )));
         }
         Self::parse(&text, path, overrides)
     }
@@ -44,11 +48,14 @@ impl Policy {
         let source = Source { text, path };
         // The file is first read alone, so that a fault has a place in it.
         let written: Self = toml::from_str(text).map_err(|error| source.misread(&error))?;
-        let mut settings = preset(written.preset.as_deref()).map_err(|advice| source.at_key("preset", &advice))?;
+        let mut settings =
+            preset(written.preset.as_deref()).map_err(|advice| source.at_key("preset", &advice))?;
         let mut table: Table = text.parse().map_err(|error| source.misread(&error))?;
         table.remove("site");
         merge(&mut settings, table);
-        let mut policy: Self = settings.try_into().map_err(|error| source.misread(&error))?;
+        let mut policy: Self = settings
+            .try_into()
+            .map_err(|error| source.misread(&error))?;
 
         policy.folder = path.parent().unwrap_or(Path::new("")).to_owned();
         policy.fill_in(overrides);
@@ -57,11 +64,14 @@ impl Policy {
         let mut sites = std::collections::BTreeMap::new();
         for entry in written.entries {
             let place = entry.url.span().start;
-            let at_entry = |advice: String| source.at(Some(place), &format!("in this site's entry, {advice}"));
+            let at_entry =
+                |advice: String| source.at(Some(place), &format!("in this site's entry, {advice}"));
             let (name, site) = entry.resolve(&policy).map_err(at_entry)?;
             match sites.entry(name) {
                 Entry::Vacant(free) => drop(free.insert(Arc::new(site))),
-                Entry::Occupied(taken) => Arc::make_mut(taken.into_mut()).absorb(site, &policy).map_err(at_entry)?,
+                Entry::Occupied(taken) => Arc::make_mut(taken.into_mut())
+                    .absorb(site, &policy)
+                    .map_err(at_entry)?,
             }
         }
         policy.sites = sites;
@@ -74,7 +84,11 @@ impl Policy {
             self.database = "houseguest.db".into();
         }
         if !self.database.contains("://") {
-            self.database = self.folder.join(&self.database).to_string_lossy().into_owned();
+            self.database = self
+                .folder
+                .join(&self.database)
+                .to_string_lossy()
+                .into_owned();
         }
         self.database = overrides.database.clone().unwrap_or(self.database.clone());
         self.politeness.min_delay = overrides.delay.unwrap_or(self.politeness.min_delay);
@@ -82,16 +96,29 @@ impl Policy {
         let identity = &mut self.identity;
         identity.contact = overrides.contact.clone().or(identity.contact.take());
         if identity.user_agent.is_empty() {
-            let reach = identity.info_url.as_ref().map(|url| url.as_str()).or(identity.contact.as_deref());
+            let reach = identity
+                .info_url
+                .as_ref()
+                .map(|url| url.as_str())
+                .or(identity.contact.as_deref());
             identity.user_agent = format!("{}/1.0 (+{})", identity.name, reach.unwrap_or_default());
         }
     }
 }
 
 fn preset(name: Option<&str>) -> Result<Table, String> {
-    let Some(name) = name else { return Ok(Table::new()) };
-    let found = PRESETS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
-    let (_, text) = found.ok_or_else(|| format!("is {name:?}; choose from {}", PRESETS.map(|(name, _)| name).join(", ")))?;
+    let Some(name) = name else {
+        return Ok(Table::new());
+    };
+    let found = PRESETS
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
+    let (_, text) = found.ok_or_else(|| {
+        format!(
+            "is {name:?}; choose from {}",
+            PRESETS.map(|(name, _)| name).join(", ")
+        )
+    })?;
     Ok(text.parse().expect("presets are valid TOML"))
 }
 
@@ -119,29 +146,50 @@ impl Source<'_> {
         let line = self.text.lines().nth(number).unwrap_or_default().trim();
         // The line is left out if it may hold the database's password.
         let shown = if line.contains("postgres") { "" } else { line };
-        PolicyError(format!("{path}, line {}: {message}\n    {shown}", number + 1).trim_end().into())
+        PolicyError(
+            format!("{path}, line {}: {message}\n    {shown}", number + 1)
+                .trim_end()
+                .into(),
+        )
     }
 
     fn at_key(&self, key: &str, advice: &str) -> PolicyError {
         let root = toml::de::DeTable::parse(self.text).ok();
         let mut steps = key.split('.');
-        let top = root.as_ref().zip(steps.next()).and_then(|(root, step)| root.get_ref().get(step));
+        let top = root
+            .as_ref()
+            .zip(steps.next())
+            .and_then(|(root, step)| root.get_ref().get(step));
         let value = steps.fold(top, |value, step| value?.get_ref().get(step));
-        self.at(value.map(|value| value.span().start), &format!("{key} {advice}"))
+        self.at(
+            value.map(|value| value.span().start),
+            &format!("{key} {advice}"),
+        )
     }
 
     fn misread(&self, error: &toml::de::Error) -> PolicyError {
         let message = error.message();
         // serde words it as: unknown field `x`, expected one of `a`, `b`
         let mut quoted = message.split('`').skip(1).step_by(2);
-        let nearest = quoted.next().filter(|_| message.starts_with("unknown")).and_then(|unknown| {
-            let distances = quoted.map(|known| (strsim::damerau_levenshtein(&unknown.to_lowercase(), known), known));
-            distances.min().filter(|(distance, _)| *distance <= 2)
-        });
+        let nearest = quoted
+            .next()
+            .filter(|_| message.starts_with("unknown"))
+            .and_then(|unknown| {
+                let distances = quoted.map(|known| {
+                    (
+                        strsim::damerau_levenshtein(&unknown.to_lowercase(), known),
+                        known,
+                    )
+                });
+                distances.min().filter(|(distance, _)| *distance <= 2)
+            });
         let message = match (nearest, message.split_once(", expected")) {
             (Some((_, known)), Some((fault, _))) => format!("{fault}; did you mean `{known}`?"),
             _ => message.to_owned(),
         };
-        self.at(error.span().map(|span| span.start), &message.replacen("unknown field", "unknown key", 1))
+        self.at(
+            error.span().map(|span| span.start),
+            &message.replacen("unknown field", "unknown key", 1),
+        )
     }
 }

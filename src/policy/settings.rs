@@ -53,11 +53,14 @@ table!(Identity {
 impl Identity {
     /// Our names in robots.txt, the most specific first.
     pub fn agents(&self) -> Vec<String> {
-        std::iter::once(&self.name).chain(&self.also_obeys).cloned().collect()
+        std::iter::once(&self.name)
+            .chain(&self.also_obeys)
+            .cloned()
+            .collect()
     }
 }
 
-choice!(SignatureForm { Cloudflare, Draft, });
+choice!(SignatureForm { Cloudflare, Draft });
 
 table!(Politeness {
     min_delay: Span = Span::seconds(3),
@@ -75,9 +78,9 @@ table!(Politeness {
 });
 
 // In these three, a later choice is a stricter one.
-choice!(OnRefusal { Count, Close, });
-choice!(On429 { RetryOnce, Close, });
-choice!(OnErrors { BackOff, Count, });
+choice!(OnRefusal { Count, Close });
+choice!(On429 { RetryOnce, Close });
+choice!(OnErrors { BackOff, Count });
 
 table!(Schedule {
     timezone: Tz = Tz::UTC,
@@ -132,7 +135,7 @@ impl Keep {
     }
 }
 
-choice!(Content { Facts, Text, Warc, });
+choice!(Content { Facts, Text, Warc });
 
 /// The kinds of fact that are kept, each with its fields; no fields means all of them.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -140,9 +143,40 @@ pub struct KeptFacts(pub BTreeMap<&'static str, Vec<String>>);
 
 impl KeptFacts {
     pub const FIELDS: [(&str, &[&str]); 3] = [
-        ("product", &["url", "name", "price", "list_price", "currency", "availability", "sku", "gtin", "brand", "specs"]),
-        ("vehicle", &["url", "price", "currency", "mileage_km", "year", "country"]),
-        ("event", &["url", "title", "starts_at", "ends_at", "venue", "price_min", "price_max", "currency", "ticket_url", "status"]),
+        (
+            "product",
+            &[
+                "url",
+                "name",
+                "price",
+                "list_price",
+                "currency",
+                "availability",
+                "sku",
+                "gtin",
+                "brand",
+                "specs",
+            ],
+        ),
+        (
+            "vehicle",
+            &["url", "price", "currency", "mileage_km", "year", "country"],
+        ),
+        (
+            "event",
+            &[
+                "url",
+                "title",
+                "starts_at",
+                "ends_at",
+                "venue",
+                "price_min",
+                "price_max",
+                "currency",
+                "ticket_url",
+                "status",
+            ],
+        ),
     ];
 
     /// Adds `kind`, `kinds` or `kind.field`.
@@ -155,16 +189,27 @@ impl KeptFacts {
             ));
         };
         if let Some(field) = field.filter(|field| !known.contains(field)) {
-            return Err(format!("a {kind} has no field {field:?}; it has {}", known.join(", ")));
+            return Err(format!(
+                "a {kind} has no field {field:?}; it has {}",
+                known.join(", ")
+            ));
         }
-        self.0.entry(kind).or_default().extend(field.map(String::from));
+        self.0
+            .entry(kind)
+            .or_default()
+            .extend(field.map(String::from));
         Ok(())
     }
 }
 
 impl Default for KeptFacts {
     fn default() -> Self {
-        Self(Self::FIELDS.iter().map(|(kind, _)| (*kind, Vec::new())).collect())
+        Self(
+            Self::FIELDS
+                .iter()
+                .map(|(kind, _)| (*kind, Vec::new()))
+                .collect(),
+        )
     }
 }
 
@@ -206,7 +251,7 @@ table!(Public {
     keep_emails: Span = Span::days(90),
 });
 
-choice!(OptOut { Review, StopFirst, });
+choice!(OptOut { Review, StopFirst });
 
 table!(Dashboard {
     listen: Option<SocketAddr> = None,
@@ -245,7 +290,10 @@ fn command<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error>
 
 fn ranges<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<IpNet>, D::Error> {
     let words = one_or_many(input)?;
-    words.iter().map(|word| parse_range(word).map_err(serde::de::Error::custom)).collect()
+    words
+        .iter()
+        .map(|word| parse_range(word).map_err(serde::de::Error::custom))
+        .collect()
 }
 
 /// A CIDR range, or one address.

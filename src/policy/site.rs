@@ -63,13 +63,29 @@ pub struct Site {
 
 impl Site {
     pub(super) fn without_entry(policy: &Policy) -> Self {
-        Self { politeness: policy.politeness.clone(), ..Self::default() }.with_recipe(policy)
+        Self {
+            politeness: policy.politeness.clone(),
+            ..Self::default()
+        }
+        .with_recipe(policy)
     }
 
     fn with_recipe(mut self, policy: &Policy) -> Self {
-        let Policy { keep, extract, scope, identity, .. } = policy;
+        let Policy {
+            keep,
+            extract,
+            scope,
+            identity,
+            ..
+        } = policy;
         let site = (&self.hints, &self.include, &self.exclude);
-        let general = (keep.content, &keep.facts, &extract.command, scope, identity.agents());
+        let general = (
+            keep.content,
+            &keep.facts,
+            &extract.command,
+            scope,
+            identity.agents(),
+        );
         let all = serde_json::json!([env!("CARGO_PKG_VERSION"), site, general]);
         self.recipe = digest(all.to_string().as_bytes()) as i32;
         self
@@ -100,8 +116,15 @@ impl Entry {
         if let Some(template) = &self.search_url {
             on_site("search_url", parse_web_url(template)?.as_str())?;
         }
-        if let Some(pattern) = self.include.iter().chain(&self.exclude).find(|pattern| !pattern.starts_with(['/', '*'])) {
-            return Err(format!("the pattern {pattern:?} can match nothing; start it with / or *, as in \"/garden/*\""));
+        if let Some(pattern) = self
+            .include
+            .iter()
+            .chain(&self.exclude)
+            .find(|pattern| !pattern.starts_with(['/', '*']))
+        {
+            return Err(format!(
+                "the pattern {pattern:?} can match nothing; start it with / or *, as in \"/garden/*\""
+            ));
         }
         let politeness = self.politeness(&policy.politeness)?;
         super::check::politeness(&politeness)?;
@@ -117,7 +140,10 @@ impl Entry {
         hints.check()?;
         let site = Site {
             seeds,
-            terms_url: self.terms_url.map(|text| on_site("terms_url", &text)).transpose()?,
+            terms_url: self
+                .terms_url
+                .map(|text| on_site("terms_url", &text))
+                .transpose()?,
             include: self.include,
             exclude: self.exclude,
             own: self.own,
@@ -143,7 +169,10 @@ impl Entry {
         let looser = [
             ("min_delay", chosen.min_delay < general.min_delay),
             ("daily_cap", chosen.daily_cap > general.daily_cap),
-            ("robots_max_age", chosen.robots_max_age > general.robots_max_age),
+            (
+                "robots_max_age",
+                chosen.robots_max_age > general.robots_max_age,
+            ),
             ("on_refusal", chosen.on_refusal < general.on_refusal),
             ("on_429", chosen.on_429 < general.on_429),
         ];
@@ -157,10 +186,19 @@ impl Entry {
     }
 }
 
-fn code(key: &str, text: Option<String>, letters: usize, example: &str) -> Result<Option<String>, String> {
+fn code(
+    key: &str,
+    text: Option<String>,
+    letters: usize,
+    example: &str,
+) -> Result<Option<String>, String> {
     match text {
-        Some(text) if text.len() != letters || !text.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
-            Err(format!("`{key}` is {text:?}; write its ISO code, as in \"{example}\""))
+        Some(text)
+            if text.len() != letters || !text.bytes().all(|byte| byte.is_ascii_alphabetic()) =>
+        {
+            Err(format!(
+                "`{key}` is {text:?}; write its ISO code, as in \"{example}\""
+            ))
         }
         _ => Ok(text.map(|text| text.to_uppercase())),
     }

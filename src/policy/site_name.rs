@@ -33,7 +33,8 @@ impl SiteName {
     }
 
     pub fn has(&self, url: &Url) -> bool {
-        url.host_str().is_some_and(|host| fold(host) == self.as_str())
+        url.host_str()
+            .is_some_and(|host| fold(host) == self.as_str())
     }
 
     fn is_address(&self) -> bool {
@@ -43,7 +44,9 @@ impl SiteName {
     /// The name itself, then each domain above it.
     pub fn and_parents(&self) -> impl Iterator<Item = &str> {
         let is_domain = !self.is_address();
-        std::iter::successors(Some(self.as_str()), move |name| Some(name.split_once('.').filter(|_| is_domain)?.1))
+        std::iter::successors(Some(self.as_str()), move |name| {
+            Some(name.split_once('.').filter(|_| is_domain)?.1)
+        })
     }
 
     pub fn is_within(&self, domain: &Self) -> bool {
@@ -52,12 +55,16 @@ impl SiteName {
 
     /// The domain that its owner registered; an address stands for itself.
     pub fn registrable_domain(&self) -> &str {
-        psl::domain_str(&self.0).filter(|_| !self.is_address()).unwrap_or(&self.0)
+        psl::domain_str(&self.0)
+            .filter(|_| !self.is_address())
+            .unwrap_or(&self.0)
     }
 
     /// Whether this is a name under which anyone may register, such as `co.uk`.
     pub fn is_public_suffix(&self) -> bool {
-        !self.is_address() && psl::suffix(self.0.as_bytes()).is_some_and(|suffix| suffix.is_known() && suffix == self.as_str())
+        !self.is_address()
+            && psl::suffix(self.0.as_bytes())
+                .is_some_and(|suffix| suffix.is_known() && suffix == self.as_str())
     }
 }
 
@@ -94,20 +101,36 @@ impl Display for SiteName {
 /// A URL as a person types it: a bare domain means its HTTPS home page.
 pub fn parse_web_url(text: &str) -> Result<Url, String> {
     let text = text.trim();
-    let has_scheme = text.split('/').next().is_some_and(|start| start.ends_with(':'));
-    let parsed = if has_scheme { Url::parse(text) } else { Url::parse(&format!("https://{text}")) };
-    let is_name = |host: &str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._[]:".contains(&byte));
+    let has_scheme = text
+        .split('/')
+        .next()
+        .is_some_and(|start| start.ends_with(':'));
+    let parsed = if has_scheme {
+        Url::parse(text)
+    } else {
+        Url::parse(&format!("https://{text}"))
+    };
+    let is_name = |host: &str| {
+        host.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-._[]:".contains(&byte))
+    };
     let fault = match parsed {
         Err(error) => error.to_string(),
-        Ok(url) if !matches!(url.scheme(), "http" | "https") => "only http and https are read".into(),
+        Ok(url) if !matches!(url.scheme(), "http" | "https") => {
+            "only http and https are read".into()
+        }
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
             // The text is not repeated, as it may hold a password.
-            return Err("a URL with a user name or password is not read: the crawler never logs in".into());
+            return Err(
+                "a URL with a user name or password is not read: the crawler never logs in".into(),
+            );
         }
         Ok(url) if !url.host_str().is_some_and(is_name) => "that is not a host name".into(),
         Ok(url) => return Ok(url),
     };
-    Err(format!("{text:?} is not a web address ({fault}); write it as in https://shop.example/"))
+    Err(format!(
+        "{text:?} is not a web address ({fault}); write it as in https://shop.example/"
+    ))
 }
 
 /// The 64-bit hash behind stored keys. It must never change, and must be hard to collide on purpose.
@@ -125,7 +148,12 @@ mod tests {
 
     #[test]
     fn spellings_of_a_host_are_one_site() {
-        for text in ["shop.example", "WWW.Shop.Example.", "http://www.shop.example:8080/a", "shop.example:81"] {
+        for text in [
+            "shop.example",
+            "WWW.Shop.Example.",
+            "http://www.shop.example:8080/a",
+            "shop.example:81",
+        ] {
             assert_eq!(name(text).as_str(), "shop.example");
         }
         assert_eq!(name("www.com").as_str(), "www.com");

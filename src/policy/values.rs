@@ -50,7 +50,9 @@ impl FromStr for Span {
     fn from_str(text: &str) -> Result<Self, String> {
         match humantime::parse_duration(text) {
             Ok(duration) if duration <= Self::LONGEST => Ok(Self(duration)),
-            Ok(_) => Err(format!("{text:?} is over a hundred years; write a shorter duration")),
+            Ok(_) => Err(format!(
+                "{text:?} is over a hundred years; write a shorter duration"
+            )),
             Err(_) => Err(format!(
                 "{text:?} is not a duration; write a number and a unit, as in \"500ms\", \"3s\", \"20m\", \"24h\" or \"30d\""
             )),
@@ -61,8 +63,16 @@ impl FromStr for Span {
 impl Display for Span {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let millis = self.0.as_nanos().div_ceil(1_000_000);
-        let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1000, "s")];
-        match units.iter().find(|(unit, _)| millis > 0 && millis.is_multiple_of(*unit)) {
+        let units = [
+            (86_400_000, "d"),
+            (3_600_000, "h"),
+            (60_000, "m"),
+            (1000, "s"),
+        ];
+        match units
+            .iter()
+            .find(|(unit, _)| millis > 0 && millis.is_multiple_of(*unit))
+        {
             Some((unit, name)) => write!(out, "{}{name}", millis / unit),
             None => write!(out, "{millis}ms"),
         }
@@ -107,18 +117,29 @@ impl FromStr for Window {
             "24:00" => Some(NaiveTime::MIN),
             text => NaiveTime::parse_from_str(text, "%H:%M").ok(),
         };
-        let times = text.split_once(['-', '–']).and_then(|(opens, closes)| time(opens).zip(time(closes)));
+        let times = text
+            .split_once(['-', '–'])
+            .and_then(|(opens, closes)| time(opens).zip(time(closes)));
         match times {
             Some((opens, closes)) if opens != closes => Ok(Self { opens, closes }),
-            Some(_) => Err(format!("{text:?} opens when it closes; leave the window out to read at any hour")),
-            None => Err(format!("{text:?} is not a window; write it as in \"00:00-06:00\"")),
+            Some(_) => Err(format!(
+                "{text:?} opens when it closes; leave the window out to read at any hour"
+            )),
+            None => Err(format!(
+                "{text:?} is not a window; write it as in \"00:00-06:00\""
+            )),
         }
     }
 }
 
 impl Display for Window {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}-{}", self.opens.format("%H:%M"), self.closes.format("%H:%M"))
+        write!(
+            out,
+            "{}-{}",
+            self.opens.format("%H:%M"),
+            self.closes.format("%H:%M")
+        )
     }
 }
 
@@ -168,7 +189,10 @@ impl FromStr for Lifetime {
     fn from_str(text: &str) -> Result<Self, String> {
         match text {
             "always" => Ok(Self(None)),
-            _ => text.parse().map(|span| Self(Some(span))).map_err(|error| format!("{error}, or \"always\"")),
+            _ => text
+                .parse()
+                .map(|span| Self(Some(span)))
+                .map_err(|error| format!("{error}, or \"always\"")),
         }
     }
 }
