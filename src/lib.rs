@@ -2,4 +2,6 @@
 
 pub mod conduct;
 pub mod extract;
+pub mod fetch;
 pub mod policy;
+pub mod store;

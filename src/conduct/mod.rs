@@ -2,6 +2,7 @@
 
 pub mod adaptive;
 pub mod day;
+pub mod floor;
 pub mod frontier;
 pub mod normal_form;
 pub mod origin;

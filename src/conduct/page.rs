@@ -153,7 +153,7 @@ impl Page {
     }
 
     pub fn usual_rank(&self) -> Rank {
-        if self.tried_at.is_none() {
+        if self.outcome.is_none() {
             Rank::Unread
         } else if self.facts() > 0
             || self.leads

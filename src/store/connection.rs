@@ -1,0 +1,215 @@
+//! Opening either database, and transactions on it.
+
+use super::Notice;
+use super::changes::Change;
+use super::robots::RobotsCache;
+use super::schema::crawl;
+use super::takedowns::HashKey;
+use super::workers::Membership;
+use diesel::connection::{AnsiTransactionManager, SimpleConnection, TransactionManager};
+use diesel::prelude::*;
+use std::path::Path;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot open the database: {0}")]
+    Open(String),
+    #[error("the database failed: {0}")]
+    Query(#[from] diesel::result::Error),
+    #[error("this worker's lease ran out, and its sites were given up")]
+    LeaseLost,
+    /// Not a failure of the database: it cannot do what was asked, and the text says why.
+    #[error("{0}")]
+    Declined(String),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+pub(super) enum Backend {
+    Sqlite(SqliteConnection),
+    #[cfg(feature = "postgres")]
+    Postgres(PgConnection),
+}
+
+/// Writes an expression once for each database, since diesel's `MultiConnection` has no upsert.
+macro_rules! on {
+    ($store:expr, |$connection:ident| $body:expr) => {
+        match &mut $store.backend {
+            $crate::store::connection::Backend::Sqlite($connection) => $body,
+            #[cfg(feature = "postgres")]
+            $crate::store::connection::Backend::Postgres($connection) => $body,
+        }
+    };
+}
+
+/// Runs a statement, and gives the number of rows that it touched.
+macro_rules! run {
+    ($store:expr, $query:expr) => {
+        on!($store, |connection| $query.execute(connection))
+    };
+}
+
+macro_rules! load {
+    ($store:expr, $query:expr) => {
+        on!($store, |connection| $query.load(connection))
+    };
+}
+
+/// The query's only row, if it has one.
+macro_rules! find {
+    ($store:expr, $query:expr) => {
+        on!($store, |connection| $query.get_result(connection)).optional()
+    };
+}
+
+macro_rules! count {
+    ($store:expr, $query:expr) => {
+        on!($store, |connection| $query.count().get_result::<i64>(connection))
+    };
+}
+
+/// `secure_delete` overwrites what is erased. A commit outlives a kill at once, and a power cut once the log is
+/// next synced; `decide` syncs it.
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
+    PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 16000;
+    PRAGMA journal_size_limit = 70000000";
+
+pub struct Store {
+    pub(super) backend: Backend,
+    pub(super) location: String,
+    pub(super) hash_key: HashKey,
+    pub(super) membership: Option<Membership>,
+    pub(super) robots: RobotsCache,
+    /// These two belong to the open transaction.
+    pub(super) changes: Vec<Change>,
+    pub(super) notices: Vec<Notice>,
+    announced: Vec<Notice>,
+    needs_reconnect: bool,
+}
+
+impl Store {
+    /// Opens the database, and makes and migrates it if it is a SQLite file.
+    pub fn create(location: &str) -> Result<Self> {
+        let mut store = Self::unchecked(location)?;
+        store.ensure_migrated()?;
+        let key: Option<Vec<u8>> = find!(store, crawl::table.select(crawl::hash_key))?;
+        store.hash_key = key.map_or_else(|| store.write(Self::make_hash_key), |key| Ok(HashKey::from_bytes(&key)))?;
+        Ok(store)
+    }
+
+    /// For commands that only report, to which a missing file is a mistake.
+    pub fn open(location: &str) -> Result<Self> {
+        if !location.contains("://") && !Path::new(location).exists() {
+            return Err(Error::Declined(format!("there is no database at {location}; crawl first, or pass --config or --database")));
+        }
+        Self::create(location)
+    }
+
+    /// Connects without looking at the schema.
+    pub fn unchecked(location: &str) -> Result<Self> {
+        Ok(Self {
+            backend: connect(location)?,
+            location: location.into(),
+            hash_key: HashKey::default(),
+            membership: None,
+            robots: RobotsCache::default(),
+            changes: Vec::new(),
+            notices: Vec::new(),
+            announced: Vec::new(),
+            needs_reconnect: false,
+        })
+    }
+
+    pub fn is_sqlite(&self) -> bool {
+        matches!(self.backend, Backend::Sqlite(_))
+    }
+
+    pub(super) fn execute(&mut self, sql: &str) -> Result<()> {
+        Ok(on!(self, |connection| connection.batch_execute(sql))?)
+    }
+
+    /// Runs `work` on a sound connection. After a failure, the next call gets a new one.
+    pub fn read<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.needs_reconnect {
+            self.backend = connect(&self.location)?;
+            self.limit_transactions()?;
+        }
+        // It stays set if `work` panics, so that a transaction left open is dropped with its connection.
+        self.needs_reconnect = true;
+        let result = work(self);
+        self.needs_reconnect = matches!(result, Err(Error::Query(_)));
+        result
+    }
+
+    /// Runs `work` in one transaction, fenced by this worker's lease.
+    pub fn write<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let begin = if self.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        let began = std::time::Instant::now();
+        (self.changes, self.notices) = Default::default();
+        let value = self.transaction(begin, |store| {
+            store.fence()?;
+            let value = work(store)?;
+            store.number_changes()?;
+            Ok(value)
+        })?;
+        self.lease_renewed(began);
+        self.announced.append(&mut self.notices);
+        Ok(value)
+    }
+
+    /// Runs `work` on one unchanging view of the database.
+    pub fn snapshot<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.transaction(if self.is_sqlite() { "BEGIN" } else { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" }, work)
+    }
+
+    fn transaction<T>(&mut self, begin: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.read(|store| {
+            on!(store, |connection| AnsiTransactionManager::begin_transaction_sql(connection, begin))?;
+            let result = work(store);
+            if result.is_ok() {
+                on!(store, |connection| AnsiTransactionManager::commit_transaction(connection))?;
+            } else if let Err(error) = on!(store, |connection| AnsiTransactionManager::rollback_transaction(connection)) {
+                // A full disk has already rolled back, and its own error says more.
+                return if matches!(result, Err(Error::Query(_))) { result } else { Err(error.into()) };
+            }
+            result
+        })
+    }
+
+    /// As `write`, but the commit also survives a power cut.
+    pub(super) fn write_durably<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if !self.is_sqlite() {
+            return self.write(work);
+        }
+        self.read(|store| store.execute("PRAGMA synchronous = FULL"))?;
+        let result = self.write(work);
+        self.read(|store| store.execute("PRAGMA synchronous = NORMAL"))?;
+        result
+    }
+
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.announced)
+    }
+}
+
+fn connect(location: &str) -> Result<Backend> {
+    match location.split_once("://") {
+        None => {
+            let failed = |error: &dyn std::fmt::Display| Error::Open(format!("{location}: {error}"));
+            let mut connection = SqliteConnection::establish(location).map_err(|error| failed(&error))?;
+            connection.batch_execute(SQLITE_SETTINGS).map_err(|error| failed(&error))?;
+            Ok(Backend::Sqlite(connection))
+        }
+        #[cfg(feature = "postgres")]
+        Some(("postgres" | "postgresql", _)) => {
+            // libpq quotes a URL that it cannot parse, password and all.
+            let failed = |error: ConnectionError| Error::Open(error.to_string().trim().replace(location, "the URL"));
+            PgConnection::establish(location).map(Backend::Postgres).map_err(failed)
+        }
+        #[cfg(not(feature = "postgres"))]
+        Some(("postgres" | "postgresql", _)) => Err(Error::Open("this build has no PostgreSQL; build with `--features postgres`".into())),
+        Some((scheme, _)) => Err(Error::Open(format!("{scheme}:// is not known; give a file's path, or a postgres:// URL"))),
+    }
+}

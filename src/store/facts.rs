@@ -1,0 +1,174 @@
+//! Facts, the pages that show them, and their prices.
+//!
+//! A page's facts are its sightings. A fact is a copy of its best sighting, and is gone when it has none.
+
+use super::changes::{Kind, Subject};
+use super::schema::{facts, pages, prices, sightings, sites};
+use super::visits::Content;
+use super::{Notice, Result, Store};
+use crate::conduct::normal_form::PageKey;
+use crate::conduct::page::Page;
+use crate::conduct::{DAY, Time};
+use crate::policy::{SiteId, SiteName};
+use diesel::dsl::count;
+use diesel::prelude::*;
+use serde::Deserialize;
+
+/// A fact as one page shows it, with only the fields that are kept.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sighting {
+    pub id: i64,
+    pub url: String,
+    /// JSON.
+    pub data: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Doubt {
+    None = 0,
+    /// The page redirects for now.
+    Away = 1,
+    /// The page answered with no facts. Whether they are gone depends on how the site's other pages fare.
+    Lost = 2,
+    /// So did half of the others: the site has changed, not its stock.
+    YieldDropped = 3,
+}
+
+batch_row!(SightingRow<'a> for sightings key "site, page, fact" updates [url, data, crowd, doubt, last_seen] {
+    site: i64,
+    page: i64,
+    fact: i64,
+    url: &'a str,
+    data: &'a str,
+    crowd: i32,
+    doubt: i16,
+    last_seen: Option<i64>,
+});
+
+batch_row!(#[derive(PartialEq, Queryable)] FactRow for facts key "id" updates [page, url, data, last_seen] {
+    id: i64,
+    site: i64,
+    page: i64,
+    url: String,
+    data: String,
+    last_seen: Option<i64>,
+});
+
+#[derive(Default, Deserialize, PartialEq, Queryable)]
+struct Offer {
+    #[serde(alias = "price_min")]
+    price: Option<String>,
+    currency: Option<String>,
+    availability: Option<String>,
+}
+
+impl Store {
+    pub(super) fn write_facts(&mut self, site: &SiteName, page: &Page, content: &Content, now: Time) -> Result<()> {
+        let (id, key) = (site.id(), page.key);
+        if content.facts.is_empty() {
+            let last_seen = content.checked_before.filter(|_| content.had_facts);
+            return last_seen.map_or(Ok(()), |last_seen| self.doubt_facts(id, key, Doubt::Lost, last_seen, now));
+        }
+        if let Some(parent) = page.parent.filter(|_| !content.had_facts) {
+            self.credit(id, parent)?;
+        }
+        let taken_down = self.takedowns(site)?;
+        let shown: Vec<_> = content.facts.iter().filter(|fact| !taken_down.covers(&fact.url)).collect();
+        // A fact's own page outranks any other.
+        let crowd = |fact: &Sighting| shown.len() as i32 + if fact.url == page.url { 0 } else { 1_000_000 };
+        let rows: Vec<_> = shown
+            .iter()
+            .map(|fact| SightingRow { site: id, page: key, fact: fact.id, url: &fact.url, data: &fact.data, crowd: crowd(fact), doubt: Doubt::None as i16, last_seen: None })
+            .collect();
+        let mut touched = self.drop_sightings(id, key)?;
+        self.insert_all(&rows)?;
+        touched.splice(..0, shown.iter().map(|fact| fact.id));
+        let mut done = std::collections::HashSet::new();
+        touched.into_iter().filter(|fact| done.insert(*fact)).try_for_each(|fact| self.settle_fact(id, fact, now))
+    }
+
+    /// Gives the facts that the page showed.
+    pub(super) fn drop_sightings(&mut self, site: SiteId, page: PageKey) -> Result<Vec<i64>> {
+        let on_page = sightings::table.filter(sightings::site.eq(site).and(sightings::page.eq(page)));
+        Ok(load!(self, diesel::delete(on_page).returning(sightings::fact))?)
+    }
+
+    pub(super) fn doubt_facts(&mut self, site: SiteId, page: PageKey, doubt: Doubt, last_seen: Time, now: Time) -> Result<()> {
+        let on_page = sightings::table.filter(sightings::site.eq(site).and(sightings::page.eq(page)));
+        run!(self, diesel::update(on_page.filter(sightings::last_seen.is_null())).set(sightings::last_seen.eq(last_seen.0)))?;
+        let doubted: Vec<i64> = load!(self, diesel::update(on_page).set(sightings::doubt.eq(doubt as i16)).returning(sightings::fact))?;
+        doubted.into_iter().try_for_each(|fact| self.settle_fact(site, fact, now))
+    }
+
+    /// Brings a fact in line with its best sighting, and records what that changed.
+    pub(super) fn settle_fact(&mut self, site: SiteId, id: i64, now: Time) -> Result<()> {
+        use sightings::{crowd, data, doubt, fact, last_seen, page, url};
+        let ranked = sightings::table.filter(sightings::site.eq(site).and(fact.eq(id))).order((doubt, crowd, page));
+        let best: Option<FactRow> = find!(self, ranked.limit(1).select((fact, sightings::site, page, url, data, last_seen)))?;
+        let before: Option<FactRow> = find!(self, facts::table.find(id))?;
+        let subject = (Subject::Fact, id);
+        let Some(best) = best else {
+            run!(self, diesel::delete(facts::table.find(id)))?;
+            before.inspect(|before| self.note_change(site, subject, Kind::Gone, Some(&before.url), now));
+            return Ok(());
+        };
+        if before.as_ref() == Some(&best) {
+            return Ok(());
+        }
+        let shown = |row: &FactRow| (row.url.clone(), row.data.clone(), row.last_seen.is_some());
+        if before.as_ref().map(shown) != Some(shown(&best)) {
+            self.note_change(site, subject, if before.is_some() { Kind::Changed } else { Kind::New }, Some(&best.url), now);
+            self.note_price(&best, now)?;
+        }
+        self.insert_all(&[best]).map(drop)
+    }
+
+    fn note_price(&mut self, fact: &FactRow, now: Time) -> Result<()> {
+        use prices::{availability, currency, price};
+        let offer: Offer = serde_json::from_str(&fact.data).unwrap_or_default();
+        let history = prices::table.filter(prices::site.eq(fact.site).and(prices::fact.eq(fact.id)));
+        let last: Option<Offer> = find!(self, history.order(prices::id.desc()).limit(1).select((price, currency, availability)))?;
+        if last.map_or(offer.price.is_some(), |last| last != offer) {
+            let seen = (prices::site.eq(fact.site), prices::fact.eq(fact.id), prices::url.eq(&fact.url), prices::seen_at.eq(now.0));
+            let row = (seen, price.eq(&offer.price), currency.eq(&offer.currency), availability.eq(&offer.availability));
+            run!(self, diesel::insert_into(prices::table).values(row))?;
+        }
+        Ok(())
+    }
+
+    /// A suspension makes all of a site's facts stale, which those who follow `changes` must hear.
+    pub(super) fn note_staleness(&mut self, site: SiteId, now: Time) -> Result<()> {
+        let all: Vec<(i64, String)> = load!(self, facts::table.filter(facts::site.eq(site)).select((facts::id, facts::url)))?;
+        all.iter().for_each(|(id, url)| self.note_change(site, (Subject::Fact, *id), Kind::Changed, Some(url), now));
+        Ok(())
+    }
+
+    /// At the end of a site's pass: facts that their pages no longer show are gone, unless half of the pages
+    /// that were read lost theirs. Then the site has changed its markup, and the facts stay, stale.
+    pub fn judge_yield(&mut self, site: &SiteName, now: Time) -> Result<()> {
+        let id = site.id();
+        // The literal lets both databases use the partial index.
+        let doubted = sightings::table.filter(sightings::site.eq(id).and(diesel::dsl::sql::<diesel::sql_types::Bool>("doubt > 0")));
+        let empty = doubted.filter(sightings::doubt.ge(Doubt::Lost as i16));
+        let dropped_at: Option<Option<i64>> = find!(self, sites::table.find(id).select(sites::yield_dropped_at))?;
+        let was_dropped = dropped_at.flatten().is_some();
+        let lost: i64 = find!(self, empty.clone().select(count(sightings::page).aggregate_distinct()))?.unwrap_or_default();
+        if lost == 0 && !was_dropped {
+            return Ok(());
+        }
+        let lately = pages::table.filter(pages::site.eq(id).and(pages::checked_at.gt((now - DAY).0)));
+        let giving = count!(self, lately.filter(pages::facts.gt(0)))?;
+        let has_dropped = lost > 0 && lost >= giving;
+        if has_dropped {
+            run!(self, diesel::update(empty.clone()).set(sightings::doubt.eq(Doubt::YieldDropped as i16)))?;
+        } else {
+            let gone: Vec<i64> = load!(self, diesel::delete(empty.clone()).returning(sightings::fact))?;
+            gone.into_iter().try_for_each(|fact| self.settle_fact(id, fact, now))?;
+        }
+        if has_dropped != was_dropped {
+            run!(self, diesel::update(sites::table.find(id)).set(sites::yield_dropped_at.eq(has_dropped.then_some(now.0))))?;
+            self.notices.extend(has_dropped.then(|| Notice::YieldDropped { site: site.clone(), pages: lost, of: lost + giving }));
+        }
+        Ok(())
+    }
+}

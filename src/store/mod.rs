@@ -1,0 +1,41 @@
+//! The database: diesel's schema, and each query written once for SQLite and PostgreSQL.
+
+#[macro_use]
+mod connection;
+#[macro_use]
+mod batch;
+
+pub mod changes;
+pub mod cleanup;
+pub mod decisions;
+mod erase;
+pub mod facts;
+pub mod ledger;
+mod links;
+mod listing;
+pub mod migrate;
+mod pages;
+mod robots;
+pub mod schema;
+pub mod sites;
+pub mod takedowns;
+pub mod texts;
+pub mod visits;
+pub mod workers;
+
+pub use connection::{Error, Result, Store};
+pub use links::{Admission, Found};
+
+use crate::policy::SiteName;
+
+/// What a write found that somebody should hear of. It is handed out only once the write is committed.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    /// An idle site has work. `brought` if that is on another site's behalf.
+    Woken { site: SiteName, brought: bool },
+    /// A redirect led to a site that is not listed.
+    Unfollowed { site: SiteName, target: String },
+    FrontierFull { site: SiteName },
+    TermsChanged { site: SiteName, url: String },
+    YieldDropped { site: SiteName, pages: i64, of: i64 },
+}

@@ -1,0 +1,175 @@
+//! A site's stored state: loading it for its HostActor, mending it after a kill, and putting it to rest.
+
+use super::ledger::{PaceRow, duration};
+use super::schema::{inbox, opt_outs, paces, sites};
+use super::takedowns::Takedowns;
+use super::{Error, Notice, Result, Store};
+use crate::conduct::outcome::Outcome;
+use crate::conduct::page::{Bar, Purpose};
+use crate::conduct::site::{Conduct, Listing, Orders};
+use crate::conduct::standing::{Cause, Standing};
+use crate::conduct::traps::Traps;
+use crate::conduct::{MINUTE, Time, normal_form, revisit};
+use crate::policy::{Policy, SiteId, SiteName};
+use diesel::prelude::*;
+
+#[derive(Debug, Queryable, Selectable)]
+#[diesel(table_name = sites)]
+pub struct SiteRow {
+    pub id: SiteId,
+    pub name: String,
+    listing: i16,
+    paused: bool,
+    slow: i64,
+    suspensions: i16,
+    suspended_until: i64,
+    cause: Option<i16>,
+    known: i32,
+    linkers: i32,
+    traps: Option<String>,
+    recipe: i32,
+    pub yield_dropped_at: Option<i64>,
+    pub wake_at: i64,
+    pub holder: Option<i64>,
+    stirred: bool,
+}
+
+/// All that a HostActor starts from.
+#[derive(Debug)]
+pub struct Loaded {
+    pub conduct: Conduct,
+    pub last_request: Option<i64>,
+    pub takedowns: Takedowns,
+}
+
+impl Store {
+    pub fn site(&mut self, site: SiteId) -> Result<Option<SiteRow>> {
+        Ok(find!(self, sites::table.find(site).select(SiteRow::as_select()))?)
+    }
+
+    /// The rules' view of a site, as it is stored. This changes nothing.
+    pub fn conduct(&mut self, row: &SiteRow, policy: &Policy) -> Result<Conduct> {
+        let name = SiteName::stored(&row.name);
+        let pace: PaceRow = find!(self, paces::table.find(row.id))?.unwrap_or_default();
+        let listing = Listing::from_code(row.listing).unwrap_or(Listing::Unlisted);
+        let (opted_out, stopped) = self.owners_wishes(&name)?;
+        let orders = Orders {
+            listing,
+            opted_out,
+            paused: row.paused || stopped,
+            slow: duration(row.slow),
+            known: row.known as u32,
+            linkers: row.linkers as u32,
+            sharers: if listing == Listing::Discovered { self.discovered_beside(&name)? } else { 1 },
+        };
+        let standing = Standing {
+            refusals: pace.refusals as u8,
+            errors: pace.errors as u64,
+            recent: pace.recent as u8,
+            suspensions: row.suspensions as u8,
+            until: Time(row.suspended_until),
+            cause: row.cause.and_then(Cause::from_code),
+        };
+        let traps = row.traps.as_deref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+        let origins = self.origins(row.id, policy)?;
+        Ok(Conduct { settings: policy.site(&name).clone(), orders, pace: pace.pace(), standing, origins, traps })
+    }
+
+    /// Whether the site, or a domain above it, has opted out; and whether one waits, stopped, for a person's verdict.
+    pub fn owners_wishes(&mut self, name: &SiteName) -> Result<(bool, bool)> {
+        let (mut opted_out, mut stopped) = (false, false);
+        for domain in name.and_parents() {
+            opted_out |= count!(self, opt_outs::table.find(domain))? > 0;
+            stopped |= count!(self, inbox::table.filter(inbox::site.eq(domain).and(inbox::stops).and(inbox::verdict.is_null())))? > 0;
+        }
+        Ok((opted_out, stopped))
+    }
+
+    /// Loads a site that this worker holds. `is_new` if it has only just taken it.
+    pub fn load_site(&mut self, name: &SiteName, is_new: bool, policy: &Policy, now: Time) -> Result<Loaded> {
+        let id = name.id();
+        let mut row = self.site(id)?.ok_or_else(|| Error::Declined(format!("{name} is not a known site")))?;
+        let recipe = policy.site(name).recipe;
+        if row.recipe != recipe && row.known > 1 {
+            self.lift_bars(id, &[Bar::NotIncluded, Bar::Excluded, Bar::Action, Bar::NotListed, Bar::Robots], now)?;
+        }
+        if row.stirred || (row.recipe != recipe && row.known > 1) {
+            let read = diesel::update(sites::table.find(id)).set((sites::stirred.eq(false), sites::recipe.eq(recipe)));
+            // Read again under the row's lock, or a decision made this instant would be missed.
+            row = find!(self, read.returning(SiteRow::as_returning()))?.unwrap_or(row);
+        }
+        let mut conduct = self.conduct(&row, policy)?;
+        if conduct.origins.iter().any(|origin| origin.retry_at <= now) {
+            self.lift_bars(id, &[Bar::RobotsUnreadable], now)?;
+        }
+        let last_request = self.last_request(id)?;
+        if let Some(last) = last_request.filter(|_| is_new) {
+            self.recover(&mut conduct, last, policy, now)?;
+        }
+        Ok(Loaded { conduct, last_request, takedowns: self.takedowns(name)? })
+    }
+
+    /// Makes up for whatever the site's last holder left undone: a request with no end, and pages that were
+    /// read but not stored. Those count as read, and wait for their next visit.
+    fn recover(&mut self, conduct: &mut Conduct, last: i64, policy: &Policy, now: Time) -> Result<()> {
+        let Some(latest) = self.request(last)? else { return Ok(()) };
+        let is_shared = !self.is_sqlite();
+        let pace = &mut conduct.pace;
+        if latest.ended_at.is_none() && pace.last_end <= latest.started_at {
+            // On one machine a dead process has no request in flight. A silent worker may have.
+            pace.last_end = (if is_shared { now + policy.limits.timeout.0 } else { now }).max(Time(latest.started_at.0 + 1));
+            run!(self, diesel::update(paces::table.find(latest.site)).set(paces::last_end.eq(pace.last_end.0)))?;
+        } else if is_shared && !self.is_own_request(latest.id) && now - pace.last_end < MINUTE {
+            // Another machine's clock dated that end.
+            pace.last_end = pace.last_end.max(now);
+        }
+        let mut next = Some(latest);
+        while let Some(request) = next {
+            // Anything but a success is committed together with all that came before it.
+            if request.outcome.is_some_and(|outcome| !outcome.is_success() || request.purpose == Purpose::Robots) {
+                break;
+            }
+            match self.page(request.site, normal_form::key(&request.url))? {
+                Some(mut page) if page.tried_at < Some(request.started_at) => {
+                    page.outcome = page.outcome.filter(|outcome| *outcome != Outcome::Busy);
+                    revisit::put_off(&mut page, &policy.schedule, request.ended_at.unwrap_or(request.started_at));
+                    self.write_pages(vec![(request.site, &page)])?;
+                }
+                None if request.ended_at.is_none() => {}
+                _ => break,
+            }
+            next = request.previous.map(|id| self.request(id)).transpose()?.flatten();
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_traps(&mut self, site: SiteId, traps: &Traps) -> Result<()> {
+        let json = serde_json::to_string(traps).ok().filter(|_| !traps.is_empty());
+        run!(self, diesel::update(sites::table.find(site)).set(sites::traps.eq(&json)))?;
+        Ok(())
+    }
+
+    /// Gives a site up until it has work, and `not_before` has come. Gives that time.
+    pub fn retire(&mut self, name: &SiteName, not_before: Time, now: Time) -> Result<Time> {
+        let row = sites::table.find(name.id());
+        // The row is locked first, so that links which others add from now on wake the site again.
+        let stirred: Option<bool> = find!(self, diesel::update(row).set(sites::holder.eq(None::<i64>)).returning(sites::stirred))?;
+        let wake_at = if stirred == Some(true) { now } else { self.next_due(name.id())?.max(not_before) };
+        run!(self, diesel::update(row).set(sites::wake_at.eq(wake_at.0)))?;
+        Ok(wake_at)
+    }
+
+    /// The site has more to do.
+    pub(super) fn wake(&mut self, site: &SiteName, brought: bool, now: Time) -> Result<()> {
+        run!(self, diesel::update(sites::table.find(site.id())).set(sites::wake_at.eq(now.0)))?;
+        self.notices.push(Notice::Woken { site: site.clone(), brought });
+        Ok(())
+    }
+
+    /// The site's stored state has changed under its holder, who must read it again.
+    pub(super) fn stir(&mut self, site: &SiteName, now: Time) -> Result<()> {
+        let stirred = (sites::stirred.eq(sites::holder.is_not_null()), sites::wake_at.eq(now.0));
+        run!(self, diesel::update(sites::table.find(site.id())).set(stirred))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! What a visit leaves behind. A page's links, facts and text land together or not at all.
+
+use super::facts::{Doubt, Sighting};
+use super::schema::pages;
+use super::texts::Text;
+use super::{Found, Result, Store};
+use crate::conduct::Time;
+use crate::conduct::normal_form::PageKey;
+use crate::conduct::origin::Origin;
+use crate::conduct::page::{Page, Purpose};
+use crate::conduct::site::Listing;
+use crate::conduct::traps::Traps;
+use crate::policy::{Policy, SiteName};
+use diesel::prelude::*;
+use std::collections::BTreeMap;
+
+#[derive(Debug)]
+pub struct Visit {
+    pub site: SiteName,
+    pub at: Time,
+    pub page: Option<Page>,
+    pub links: Vec<Found>,
+    pub kept: Kept,
+}
+
+/// What becomes of the things kept from the page.
+#[derive(Debug, Default)]
+pub enum Kept {
+    #[default]
+    AsBefore,
+    /// The page is no more. The history of its prices stays.
+    Gone,
+    /// The site asks that it not be kept.
+    Erased,
+    /// The page redirects for now, so its facts are stale. They were last seen at this time.
+    Away(Time),
+    Fresh(Box<Content>),
+    Terms(String),
+    Robots(Box<RobotsTry>),
+    /// Not from a page: the site's count of fruitless shapes has changed.
+    Traps(Traps),
+}
+
+#[derive(Debug, Default)]
+pub struct Content {
+    pub facts: Vec<Sighting>,
+    pub text: Option<Text>,
+    /// When the page was last found live, if it ever was.
+    pub checked_before: Option<Time>,
+    pub had_facts: bool,
+}
+
+#[derive(Debug)]
+pub struct RobotsTry {
+    /// After a redirect this need not be the site that answered.
+    pub owner: SiteName,
+    pub origin: Origin,
+    pub body: Vec<u8>,
+    /// The queued hop that this request was.
+    pub hop: Option<PageKey>,
+    /// Whether the chain goes on, so that the origin stays as it is.
+    pub is_unfinished: bool,
+}
+
+impl Visit {
+    pub fn new(site: SiteName, page: Option<Page>, at: Time) -> Self {
+        Self { site, at, page, links: Vec::new(), kept: Kept::AsBefore }
+    }
+}
+
+impl Store {
+    /// Each slice holds one site's visits, oldest first.
+    pub fn write_visits(&mut self, by_site: &[&[Visit]], policy: &Policy) -> Result<()> {
+        let mut pages = Vec::new();
+        let mut accepted = Vec::new();
+        for visits in by_site {
+            let Some(Visit { site, .. }) = visits.first() else { continue };
+            let (id, taken_down) = (site.id(), self.takedowns(site)?);
+            // A site's data may have been erased while its last page was on the way.
+            let keeps_much = visits.iter().any(|visit| !matches!(visit.kept, Kept::AsBefore));
+            if keeps_much && self.listing(id)? == Some(Listing::Removed) {
+                continue;
+            }
+            let start = accepted.len();
+            accepted.extend(visits.iter().filter(|visit| visit.page.as_ref().is_none_or(|page| !taken_down.covers(&page.url))));
+            for page in accepted[start..].iter().filter_map(|visit| visit.page.as_ref()) {
+                if page.purpose == Purpose::Caller && self.page(id, page.key)?.is_none() {
+                    self.count_pages(id, 1)?;
+                }
+                pages.push((id, page));
+            }
+        }
+        self.write_pages(pages)?;
+        for visits in accepted.chunk_by(|a, b| a.site == b.site) {
+            visits.iter().try_for_each(|visit| self.keep(visit, policy))?;
+            self.write_links(visits, policy)?;
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, Visit { site, at, page, kept, .. }: &Visit, policy: &Policy) -> Result<()> {
+        match (kept, page) {
+            (Kept::Gone, Some(page)) => self.forget_page(site.id(), page.key, Some(&page.url), *at).map(drop),
+(Kept::Erased, Some(page)) => self.erase_page(site.id(), page.key, Some(&page.url), *at),
+            (Kept::Away(last_seen), Some(page)) => self.doubt_facts(site.id(), page.key, Doubt::Away, *last_seen, *at),
+            (Kept::Fresh(content), Some(page)) => {
+                self.write_facts(site, page, content, *at)?;
+                self.write_text(site.id(), page, content, policy, *at)
+            }
+            (Kept::Terms(text), Some(page)) => self.write_terms(site, &page.url, text, *at),
+            (Kept::Robots(tried), _) => self.write_robots(site, tried, *at),
+            (Kept::Traps(traps), _) => self.write_traps(site.id(), traps),
+            _ => Ok(()),
+        }
+    }
+
+    fn write_robots(&mut self, site: &SiteName, tried: &RobotsTry, now: Time) -> Result<()> {
+        if let Some(hop) = tried.hop {
+            let removed = run!(self, diesel::delete(pages::table.find((site.id(), hop))))?;
+            self.count_pages(site.id(), -(removed as i32))?;
+        }
+        if tried.is_unfinished {
+            return Ok(());
+        }
+        self.write_origin(&tried.owner, &tried.origin, &tried.body, now)?;
+        if tried.owner != *site {
+            self.stir(&tried.owner, now)?;
+            self.wake(&tried.owner, false, now)?;
+        }
+        Ok(())
+    }
+
+    fn write_links(&mut self, visits: &[&Visit], policy: &Policy) -> Result<()> {
+        let Some(Visit { site, at, .. }) = visits.last() else { return Ok(()) };
+        let mut by_target: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for link in visits.iter().flat_map(|visit| &visit.links) {
+            by_target.entry(link.elsewhere.as_ref()).or_default().push(link);
+        }
+        by_target.into_iter().try_for_each(|(target, links)| match target {
+            None => self.add_links(site, links, policy, *at).map(drop),
+            Some((target, admission)) => self.pass_links(site, target, *admission, links, policy, *at),
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! The processes that share a database, and the sites that each holds.
+//!
+//! On PostgreSQL a worker lives as long as it renews its lease, on the database's clock. On SQLite it lives as
+//! long as it holds a lock on a file, which a dead process gives up at once.
+
+use super::ledger::{SLOTS, micros};
+use super::schema::{requests, sites, workers};
+use super::{Error, Result, Store};
+use crate::conduct::Time;
+use crate::policy::{SiteId, SiteName};
+use diesel::dsl::sql;
+use diesel::prelude::*;
+use diesel::sql_types::{BigInt, Bool};
+use serde::Serialize;
+use std::fs::File;
+use std::time::{Duration, Instant};
+
+const DATABASE_NOW: &str = "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)";
+
+pub(super) struct Membership {
+    id: i64,
+    slot: i16,
+    lease: Duration,
+    renewed: Instant,
+    _lock: Option<File>,
+}
+
+#[derive(Clone, Debug, Queryable, Serialize)]
+pub struct Worker {
+    #[serde(skip)]
+    pub id: i64,
+    #[serde(skip)]
+    pub slot: i16,
+    pub name: String,
+    pub address: String,
+    #[diesel(deserialize_as = i64)]
+    pub started_at: Time,
+}
+
+impl Store {
+    /// Becomes a worker. Gives a request id of its own that is above all those in the ledger.
+    pub fn join(&mut self, name: &str, address: &str, lease: Duration, now: Time) -> Result<i64> {
+        self.membership = None;
+        let (id, renewed) = (fastrand::i64(1..), Instant::now());
+        let (slot, lock, last) = self.write(|store| {
+            if !store.is_sqlite() {
+                store.execute("LOCK TABLE workers IN EXCLUSIVE MODE")?;
+            }
+            store.reap()?;
+            let taken: Vec<_> = store.workers()?.iter().map(|worker| worker.slot).collect();
+            let slot = (0..SLOTS as i16).find(|slot| !taken.contains(slot));
+            let slot = slot.ok_or_else(|| Error::Declined(format!("{SLOTS} workers use this database already")))?;
+            let lock = if store.is_sqlite() { store.lock(slot)? } else { None };
+            let expiry = sql::<BigInt>(&if store.is_sqlite() { "0".into() } else { format!("{DATABASE_NOW} + {}", micros(lease)) });
+            let who = (workers::id.eq(id), workers::slot.eq(slot), workers::name.eq(name), workers::address.eq(address));
+            run!(store, diesel::insert_into(workers::table).values((who, workers::started_at.eq(now.0), workers::expires_at.eq(expiry))))?;
+            let last: Option<i64> = find!(store, requests::table.order(requests::id.desc()).limit(1).select(requests::id))?;
+            Ok((slot, lock, last.unwrap_or_default()))
+        })?;
+        self.membership = Some(Membership { id, slot, lease, renewed, _lock: lock });
+        self.limit_transactions()?;
+        Ok((last / SLOTS + 1) * SLOTS + i64::from(slot))
+    }
+
+    pub fn leave(&mut self) -> Result<()> {
+        let Some(Membership { id, .. }) = self.membership else { return Ok(()) };
+        self.write(|store| store.dismiss(id))?;
+        self.membership = None;
+        Ok(())
+    }
+
+    pub fn workers(&mut self) -> Result<Vec<Worker>> {
+        use workers::{address, id, name, slot, started_at};
+        Ok(load!(self, workers::table.order(slot).select((id, slot, name, address, started_at)))?)
+    }
+
+    /// Frees the sites of workers that have died.
+    pub fn reap(&mut self) -> Result<()> {
+        if self.is_sqlite() {
+            let own = self.own_id();
+            for worker in self.workers()?.into_iter().filter(|worker| Some(worker.id) != own) {
+                if self.lock(worker.slot)?.is_some() {
+                    self.dismiss(worker.id)?;
+                }
+            }
+            return Ok(());
+        }
+        let expired = workers::table.filter(sql::<Bool>(&format!("expires_at < {DATABASE_NOW}")));
+        let dead: Vec<i64> = load!(self, diesel::delete(expired).returning(workers::id))?;
+        dead.into_iter().try_for_each(|id| self.dismiss(id))
+    }
+
+    fn dismiss(&mut self, id: i64) -> Result<()> {
+        run!(self, diesel::delete(workers::table.find(id)))?;
+        run!(self, diesel::update(sites::table.filter(sites::holder.eq(id))).set((sites::holder.eq(None::<i64>), sites::wake_at.eq(0))))?;
+        Ok(())
+    }
+
+    /// `None` if a live process has the slot.
+    fn lock(&self, slot: i16) -> Result<Option<File>> {
+        let mut path = std::fs::canonicalize(&self.location)?.into_os_string();
+        path.push(format!("-lock{slot}"));
+        let file = File::options().create(true).append(true).open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(std::fs::TryLockError::WouldBlock) => Ok(None),
+            Err(std::fs::TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+
+    fn own_id(&self) -> Option<i64> {
+        self.membership.as_ref().map(|membership| membership.id)
+    }
+
+    pub(super) fn is_own_request(&self, id: i64) -> bool {
+        self.membership.as_ref().is_some_and(|membership| id % SLOTS == i64::from(membership.slot))
+    }
+
+    fn lease(&self) -> Option<&Membership> {
+        self.membership.as_ref().filter(|_| !self.is_sqlite())
+    }
+
+    /// The first step of every write: it renews the lease, and its row lock keeps others from ending the lease
+    /// before the commit.
+    pub(super) fn fence(&mut self) -> Result<()> {
+        let Some(&Membership { id, lease, .. }) = self.lease() else { return Ok(()) };
+        let expiry = sql::<BigInt>(&format!("{DATABASE_NOW} + {}", micros(lease)));
+        match run!(self, diesel::update(workers::table.find(id)).set(workers::expires_at.eq(expiry)))? {
+            0 => Err(Error::LeaseLost),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn lease_renewed(&mut self, began: Instant) {
+        if let Some(membership) = &mut self.membership {
+            membership.renewed = began;
+        }
+    }
+
+    /// Until when, by this machine's clock, nobody else can have taken our sites. `None` is for ever.
+    pub fn lease_end(&self) -> Option<Instant> {
+        self.lease().map(|membership| membership.renewed + membership.lease)
+    }
+
+    /// A frozen worker's open transaction must end before its lease does, or its locks would stall the others.
+    pub(super) fn limit_transactions(&mut self) -> Result<()> {
+        let Some(membership) = self.lease() else { return Ok(()) };
+        self.execute(&format!("SET idle_in_transaction_session_timeout = {}", membership.lease.as_millis() / 2))
+    }
+
+    /// Takes those of the sites that nobody holds.
+    pub fn claim(&mut self, ids: &[SiteId]) -> Result<Vec<SiteName>> {
+        let (own, mut claimed) = (self.own_id(), Vec::new());
+        for ids in ids.chunks(1000) {
+            let free = sites::table.filter(sites::id.eq_any(ids).and(sql::<Bool>("coalesce(holder, 0) = 0")));
+            let names: Vec<String> = load!(self, diesel::update(free).set(sites::holder.eq(own)).returning(sites::name))?;
+            claimed.extend(names.iter().map(|name| SiteName::stored(name)));
+        }
+        Ok(claimed)
+    }
+
+    /// Sites with work that nobody holds, longest waiting first.
+    pub fn free_sites(&mut self, by: Time, most: usize) -> Result<Vec<SiteId>> {
+        let free = sites::table.filter(sites::holder.is_null().and(sites::wake_at.le(by.0)));
+        Ok(load!(self, free.order(sites::wake_at).limit(most as i64).select(sites::id))?)
+    }
+
+    /// Our sites whose stored state others have changed.
+    pub fn stirred_sites(&mut self) -> Result<Vec<SiteId>> {
+        let own = self.own_id();
+        Ok(load!(self, sites::table.filter(sites::stirred.and(sites::holder.eq(own))).select(sites::id))?)
+    }
+
+    /// How many sites one worker should hold, when there are several.
+    pub fn fair_share(&mut self, by: Time) -> Result<Option<usize>> {
+        let workers = count!(self, workers::table)?;
+        if workers < 2 || self.is_sqlite() {
+            return Ok(None);
+        }
+        let busy = count!(self, sites::table.filter(sites::holder.is_not_null()))?
+            + count!(self, sites::table.filter(sites::holder.is_null().and(sites::wake_at.le(by.0))))?;
+        Ok(Some((busy as usize).div_ceil(workers as usize)))
+    }
+
+    pub fn holder(&mut self, site: SiteId) -> Result<Option<Worker>> {
+        let holder = self.site(site)?.and_then(|row| row.holder);
+        Ok(self.workers()?.into_iter().find(|worker| Some(worker.id) == holder))
+    }
+}
