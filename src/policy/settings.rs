@@ -28,7 +28,7 @@ macro_rules! table {
 }
 
 macro_rules! choice {
-    ($name:ident { $($(#[$meta:meta])* $variant:ident,)* }) => {
+    ($name:ident { $($(#[$meta:meta])* $variant:ident),* $(,)? }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
         #[serde(rename_all = "kebab-case")]
         pub enum $name {
