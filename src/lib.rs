@@ -1,5 +1,6 @@
 //! A web crawler that keeps its promises and can prove it. `docs/architecture.md` is the map.
 
+pub mod actors;
 pub mod conduct;
 pub mod extract;
 pub mod fetch;

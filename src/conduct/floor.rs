@@ -24,7 +24,8 @@ impl Floors {
     /// A place in the queue, so that sites neither crowd in nor hold a socket while they wait.
     pub fn queue(&mut self, address: IpAddr, floor: Duration, now: Time) -> Time {
         if self.addresses.len() >= self.sweep_at {
-            self.addresses.retain(|_, address| address.free_at.max(address.queue_end) > now);
+            self.addresses
+                .retain(|_, address| address.free_at.max(address.queue_end) > now);
             self.sweep_at = (self.addresses.len() * 2).max(1024);
         }
         let address = self.addresses.entry(address).or_default();
@@ -35,7 +36,10 @@ impl Floors {
 
     /// Lets a request leave at `now`, or says when to ask again.
     pub fn leave(&mut self, address: IpAddr, floor: Duration, now: Time) -> Result<(), Time> {
-        let free_at = self.addresses.get(&address).map_or(now, |address| address.free_at);
+        let free_at = self
+            .addresses
+            .get(&address)
+            .map_or(now, |address| address.free_at);
         if now < free_at {
             return Err(free_at);
         }
@@ -57,7 +61,10 @@ mod tests {
     fn the_floor_counts_from_starts_and_from_ends() {
         let (mut floors, floor) = (Floors::default(), Duration::from_micros(100));
         let (shared, other) = ([192, 0, 2, 1].into(), [192, 0, 2, 2].into());
-        assert_eq!([0; 3].map(|_| floors.queue(shared, floor, Time(0))), [Time(0), Time(100), Time(200)]);
+        assert_eq!(
+            [0; 3].map(|_| floors.queue(shared, floor, Time(0))),
+            [Time(0), Time(100), Time(200)]
+        );
         assert_eq!(floors.leave(shared, floor, Time(0)), Ok(()));
         assert_eq!(floors.leave(other, floor, Time(1)), Ok(()));
         floors.touch(shared, floor, Time(30));

@@ -16,7 +16,12 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, used: 0.into(), freed: Notify::new(), overdraft: Arc::new(Semaphore::new(1)) })
+        Arc::new(Self {
+            limit,
+            used: 0.into(),
+            freed: Notify::new(),
+            overdraft: Arc::new(Semaphore::new(1)),
+        })
     }
 
     pub fn is_spent(&self) -> bool {
@@ -33,7 +38,11 @@ impl Budget {
     }
 
     pub fn share(self: &Arc<Self>) -> Share {
-        Share { budget: self.clone(), bytes: 0, overdraft: None }
+        Share {
+            budget: self.clone(),
+            bytes: 0,
+            overdraft: None,
+        }
     }
 }
 
@@ -51,7 +60,9 @@ impl Share {
     }
 
     pub fn resize(&mut self, bytes: usize) {
-        let Budget { used, limit, freed, .. } = &*self.budget;
+        let Budget {
+            used, limit, freed, ..
+        } = &*self.budget;
         let before = std::mem::replace(&mut self.bytes, bytes);
         if bytes >= before {
             used.fetch_add(bytes - before, SeqCst);

@@ -40,13 +40,23 @@ impl Reply {
     /// Servers send raw bytes here, in any encoding.
     pub fn location(&self, base: &Url) -> Option<Url> {
         let bytes = self.headers.get(header::LOCATION)?.as_bytes();
-        let target = base.join(&percent_encoding::percent_encode(bytes, percent_encoding::CONTROLS).to_string()).ok()?;
+        let target = base
+            .join(&percent_encoding::percent_encode(bytes, percent_encoding::CONTROLS).to_string())
+            .ok()?;
         matches!(target.scheme(), "http" | "https").then_some(target)
     }
 
     fn is_media(&self) -> bool {
-        let kinds = ["image/", "video/", "audio/", "font/", "application/pdf", "application/zip"];
-        self.header(header::CONTENT_TYPE).is_some_and(|kind| kinds.iter().any(|media| kind.starts_with(media)))
+        let kinds = [
+            "image/",
+            "video/",
+            "audio/",
+            "font/",
+            "application/pdf",
+            "application/zip",
+        ];
+        self.header(header::CONTENT_TYPE)
+            .is_some_and(|kind| kinds.iter().any(|media| kind.starts_with(media)))
     }
 }
 
@@ -60,20 +70,39 @@ pub struct Line {
 }
 
 impl Line {
-    pub async fn open(network: &Network, url: &Url, route: &Route, _: &<Warrant as Sender>::Proof) -> Result<Self, FetchError> {
+    pub async fn open(
+        network: &Network,
+        url: &Url,
+        route: &Route,
+        _: &<Warrant as Sender>::Proof,
+    ) -> Result<Self, FetchError> {
         let host = HeaderValue::from_str(&url[Position::BeforeHost..Position::AfterPort]);
         let host = host.map_err(|error| FetchError::Dns(error.to_string()))?;
         let (socket, address, permit) = network.dial(url, route).await?;
         let (wire, client) = Wire::new(socket, permit);
-        Ok(Self { origin: url[..Position::BeforePath].into(), host, address, wire, client, is_reused: false })
+        Ok(Self {
+            origin: url[..Position::BeforePath].into(),
+            host,
+            address,
+            wire,
+            client,
+            is_reused: false,
+        })
     }
 
     pub fn serves(&self, network: &Network, url: &Url) -> bool {
-        *self.origin == url[..Position::BeforePath] && network.permits(self.address) && self.wire.is_open()
+        *self.origin == url[..Position::BeforePath]
+            && network.permits(self.address)
+            && self.wire.is_open()
     }
 
     /// Sends one request, once. An error means that no status came.
-    pub async fn get(&mut self, request: Request<'_>, share: &mut Share, _: &<Warrant as Sender>::Proof) -> Result<Reply, FetchError> {
+    pub async fn get(
+        &mut self,
+        request: Request<'_>,
+        share: &mut Share,
+        _: &<Warrant as Sender>::Proof,
+    ) -> Result<Reply, FetchError> {
         let reply = self.exchange(request, share).await;
         let was_reused = std::mem::replace(&mut self.is_reused, true);
         match (reply, self.wire.finish()) {
@@ -85,7 +114,11 @@ impl Line {
 
     async fn exchange(&self, request: Request<'_>, share: &mut Share) -> Result<Reply, FetchError> {
         // The wire is already connected and secured, so awc needs only the path.
-        let target = ["http://wire", &request.url[Position::BeforePath..Position::AfterQuery]].concat();
+        let target = [
+            "http://wire",
+            &request.url[Position::BeforePath..Position::AfterQuery],
+        ]
+        .concat();
         let mut get = self.client.get(target).camel_case();
         get.headers_mut().insert(header::HOST, self.host.clone());
         for (name, value) in request.headers {
@@ -97,9 +130,22 @@ impl Line {
             response = get.send_body(awc::body::None::new()) => response.map_err(|error| FetchError::Broken(error.to_string()))?,
             () = &mut deadline => return Err(FetchError::TimedOut),
         };
-        let mut reply = Reply { status: response.status().as_u16(), headers: response.headers().clone(), body: Vec::new(), fault: None };
+        let mut reply = Reply {
+            status: response.status().as_u16(),
+            headers: response.headers().clone(),
+            body: Vec::new(),
+            fault: None,
+        };
         if request.wants_media || !reply.is_media() {
-            reply.fault = read_body(&mut response, &mut reply, request.max_bytes, deadline, share).await.err();
+            reply.fault = read_body(
+                &mut response,
+                &mut reply,
+                request.max_bytes,
+                deadline,
+                share,
+            )
+            .await
+            .err();
         }
         Ok(reply)
     }
@@ -112,7 +158,9 @@ async fn read_body(
     mut deadline: std::pin::Pin<&mut tokio::time::Sleep>,
     share: &mut Share,
 ) -> Result<(), FetchError> {
-    let length = reply.header(header::CONTENT_LENGTH).and_then(|length| length.parse::<usize>().ok());
+    let length = reply
+        .header(header::CONTENT_LENGTH)
+        .and_then(|length| length.parse::<usize>().ok());
     let is_framed = length.is_some() || reply.headers.contains_key(header::TRANSFER_ENCODING);
     reply.body.reserve(length.unwrap_or(0).min(256 * 1024));
     loop {
@@ -124,7 +172,11 @@ async fn read_body(
         match chunk {
             None => return Ok(()),
             // Many servers end TLS without notice, which harms only a body that said how long it is.
-            Some(Err(PayloadError::Incomplete(Some(error)))) if !is_framed && error.kind() == std::io::ErrorKind::UnexpectedEof => return Ok(()),
+            Some(Err(PayloadError::Incomplete(Some(error))))
+                if !is_framed && error.kind() == std::io::ErrorKind::UnexpectedEof =>
+            {
+                return Ok(());
+            }
             Some(Err(error)) => return Err(FetchError::Broken(error.to_string())),
             Some(Ok(chunk)) => reply.body.extend_from_slice(&chunk),
         }

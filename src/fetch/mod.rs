@@ -24,7 +24,9 @@ pub enum Warrant {}
 
 #[derive(Debug, thiserror::Error)]
 pub enum FetchError {
-    #[error("{0} is not a public address; to read it, list it in network.allow, or pass --allow-network {0}")]
+    #[error(
+        "{0} is not a public address; to read it, list it in network.allow, or pass --allow-network {0}"
+    )]
     NotPublic(IpAddr),
     #[error("the name did not resolve: {0}")]
     Dns(String),

@@ -46,15 +46,22 @@ impl Route {
 impl Network {
     /// A network made for a reloaded policy goes on with the `earlier` one's count of sockets.
     pub fn new(policy: &Policy, earlier: Option<&Self>) -> Self {
-        let files = rlimit::increase_nofile_limit((MOST_SOCKETS + OTHER_FILES) as u64).unwrap_or(256) as usize;
-        let most = files.saturating_sub(OTHER_FILES).max(files / 4).min(MOST_SOCKETS);
+        let files = rlimit::increase_nofile_limit((MOST_SOCKETS + OTHER_FILES) as u64)
+            .unwrap_or(256) as usize;
+        let most = files
+            .saturating_sub(OTHER_FILES)
+            .max(files / 4)
+            .min(MOST_SOCKETS);
         Self {
             settings: policy.network.clone(),
             timeout: policy.limits.timeout.0,
             resolver: OnceLock::new(),
             tls: OnceLock::new(),
             lookups: Semaphore::new(MOST_LOOKUPS),
-            sockets: earlier.map_or_else(|| Arc::new(Semaphore::new(most)), |earlier| earlier.sockets.clone()),
+            sockets: earlier.map_or_else(
+                || Arc::new(Semaphore::new(most)),
+                |earlier| earlier.sockets.clone(),
+            ),
             reserve: most - (most * 2 / 3).min(MOST_KEPT_OPEN),
         }
     }
@@ -71,25 +78,48 @@ impl Network {
         let mut found: Vec<IpAddr> = match url.host() {
             Some(Host::Ipv4(address)) => vec![address.into()],
             Some(Host::Ipv6(address)) => vec![address.into()],
-            _ => self.look_up(url.host_str().unwrap_or_default()).await.map_err(FetchError::Dns)?,
+            _ => self
+                .look_up(url.host_str().unwrap_or_default())
+                .await
+                .map_err(FetchError::Dns)?,
         };
         // One order, so that sites with the same addresses meet at the same floor.
         found.sort_unstable();
-        found.retain(|address| self.settings.bind.is_none_or(|source| source.is_ipv4() == address.is_ipv4()));
-        let first = *found.first().ok_or_else(|| FetchError::Dns("it has no address that network.bind can reach".into()))?;
+        found.retain(|address| {
+            self.settings
+                .bind
+                .is_none_or(|source| source.is_ipv4() == address.is_ipv4())
+        });
+        let first = *found.first().ok_or_else(|| {
+            FetchError::Dns("it has no address that network.bind can reach".into())
+        })?;
         let port = url.port_or_known_default().unwrap_or(80);
-        let permitted = found.into_iter().filter(|address| self.permits(*address)).map(|address| SocketAddr::new(address, port));
+        let permitted = found
+            .into_iter()
+            .filter(|address| self.permits(*address))
+            .map(|address| SocketAddr::new(address, port));
         let (mut addresses, later): (Vec<_>, Vec<_>) = permitted.partition(SocketAddr::is_ipv4);
         addresses.truncate(ADDRESSES_TRIED - later.len().min(1));
         addresses.extend(later.into_iter().take(ADDRESSES_TRIED - addresses.len()));
-        if addresses.is_empty() { Err(FetchError::NotPublic(first)) } else { Ok(Route(addresses)) }
+        if addresses.is_empty() {
+            Err(FetchError::NotPublic(first))
+        } else {
+            Ok(Route(addresses))
+        }
     }
 
     async fn look_up(&self, name: &str) -> Result<Vec<IpAddr>, String> {
-        let resolver = self.resolver.get_or_init(|| resolver::new(&self.settings.nameservers)).as_ref()?;
+        let resolver = self
+            .resolver
+            .get_or_init(|| resolver::new(&self.settings.nameservers))
+            .as_ref()?;
         let _turn = self.lookups.acquire().await;
         // The final dot keeps this machine's search domains off a site's name.
-        let name = if name.contains('.') { format!("{}.", name.trim_end_matches('.')) } else { name.into() };
+        let name = if name.contains('.') {
+            format!("{}.", name.trim_end_matches('.'))
+        } else {
+            name.into()
+        };
         match timeout(self.timeout, resolver.lookup_ip(name)).await {
             Ok(Ok(found)) => Ok(found.iter().collect()),
             Ok(Err(error)) if error.is_no_records_found() => Err("no such host".into()),
@@ -99,11 +129,23 @@ impl Network {
     }
 
     /// The wait for a free socket is not part of any time limit.
-    pub(super) async fn dial(&self, url: &Url, route: &Route) -> Result<(Socket, IpAddr, OwnedSemaphorePermit), FetchError> {
-        let permit = self.sockets.clone().acquire_owned().await.expect("the semaphore is never closed");
+    pub(super) async fn dial(
+        &self,
+        url: &Url,
+        route: &Route,
+    ) -> Result<(Socket, IpAddr, OwnedSemaphorePermit), FetchError> {
+        let permit = self
+            .sockets
+            .clone()
+            .acquire_owned()
+            .await
+            .expect("the semaphore is never closed");
         let mut failure = FetchError::TimedOut;
         for address in &route.0 {
-            match self.connect(*address, self.timeout / route.0.len() as u32).await {
+            match self
+                .connect(*address, self.timeout / route.0.len() as u32)
+                .await
+            {
                 Ok(stream) => return Ok((self.secure(url, stream).await?, address.ip(), permit)),
                 // The first address's fault says most: a later one may only lack IPv6.
                 Err(error) if matches!(failure, FetchError::TimedOut) => failure = error,
@@ -114,13 +156,25 @@ impl Network {
     }
 
     async fn connect(&self, address: SocketAddr, limit: Duration) -> Result<TcpStream, FetchError> {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }.map_err(FetchError::Local)?;
+        let socket = if address.is_ipv4() {
+            TcpSocket::new_v4()
+        } else {
+            TcpSocket::new_v6()
+        }
+        .map_err(FetchError::Local)?;
         if let Some(source) = self.settings.bind {
-            socket.bind(SocketAddr::new(source, 0)).map_err(FetchError::Local)?;
+            socket
+                .bind(SocketAddr::new(source, 0))
+                .map_err(FetchError::Local)?;
         }
         socket.set_nodelay(true).map_err(FetchError::Local)?;
-        match timeout(limit, socket.connect(address)).await.unwrap_or_else(|_| Err(ErrorKind::TimedOut.into())) {
-            Err(error) if error.kind() == ErrorKind::AddrNotAvailable && address.is_ipv4() => Err(FetchError::Local(error)),
+        match timeout(limit, socket.connect(address))
+            .await
+            .unwrap_or_else(|_| Err(ErrorKind::TimedOut.into()))
+        {
+            Err(error) if error.kind() == ErrorKind::AddrNotAvailable && address.is_ipv4() => {
+                Err(FetchError::Local(error))
+            }
             connected => connected.map_err(FetchError::Connect),
         }
     }
@@ -130,8 +184,13 @@ impl Network {
             return Ok(Box::new(stream));
         }
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let name = ServerName::try_from(host.to_owned()).map_err(|error| FetchError::Tls(error.to_string()))?;
-        let handshake = timeout(self.timeout, self.tls.get_or_init(tls_connector).connect(name, stream)).await;
+        let name = ServerName::try_from(host.to_owned())
+            .map_err(|error| FetchError::Tls(error.to_string()))?;
+        let handshake = timeout(
+            self.timeout,
+            self.tls.get_or_init(tls_connector).connect(name, stream),
+        )
+        .await;
         match handshake.unwrap_or_else(|_| Err(io::Error::from(ErrorKind::TimedOut))) {
             Ok(stream) => Ok(Box::new(stream)),
             Err(error) => Err(FetchError::Tls(error.to_string())),
@@ -141,10 +200,18 @@ impl Network {
 
 fn tls_connector() -> TlsConnector {
     let found = rustls_native_certs::load_native_certs();
-    found.errors.iter().for_each(|error| log::warn!("could not read some root certificates: {error}"));
+    found
+        .errors
+        .iter()
+        .for_each(|error| log::warn!("could not read some root certificates: {error}"));
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(found.certs);
-    let mut config = rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds with only a C compiler"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let mut config = rustls::ClientConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .expect("ring supports the default versions")
         .with_root_certificates(roots)

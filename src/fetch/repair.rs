@@ -3,8 +3,21 @@
 const MOST_HEADERS: usize = 96;
 /// When a head has too many lines, those that start like this are the ones to keep.
 const NEEDED: &[&str] = &[
-    "content-", "transfer-encoding", "connection", "location", "etag", "last-modified", "retry-after", "date", "x-robots-tag",
-    "cf-mitigated", "x-amzn-waf", "x-dd-", "x-vercel-mitigated", "x-sucuri-block", "sg-captcha",
+    "content-",
+    "transfer-encoding",
+    "connection",
+    "location",
+    "etag",
+    "last-modified",
+    "retry-after",
+    "date",
+    "x-robots-tag",
+    "cf-mitigated",
+    "x-amzn-waf",
+    "x-dd-",
+    "x-vercel-mitigated",
+    "x-sucuri-block",
+    "sg-captcha",
 ];
 
 pub enum Head {
@@ -23,7 +36,14 @@ pub fn inspect(bytes: &[u8]) -> Head {
     match reply.parse(bytes) {
         Ok(httparse::Status::Partial) => Head::Partial,
         Ok(httparse::Status::Complete(length)) if reply.code < Some(200) => Head::Interim(length),
-        Ok(_) if matches!(reply.headers.iter().filter(frames).collect::<Vec<_>>()[..], [] | [_]) && reply.headers.iter().filter(frames).all(is_plain) => Head::Sound,
+        Ok(_)
+            if matches!(
+                reply.headers.iter().filter(frames).collect::<Vec<_>>()[..],
+                [] | [_]
+            ) && reply.headers.iter().filter(frames).all(is_plain) =>
+        {
+            Head::Sound
+        }
         _ => mend(bytes),
     }
 }
@@ -38,16 +58,32 @@ fn is_plain(framing: &httparse::Header) -> bool {
 
 fn mend(bytes: &[u8]) -> Head {
     let start = bytes.len() - bytes.trim_ascii_start().len();
-    let ends = [&b"\n\r\n"[..], b"\n\n"].map(|end| memchr::memmem::find(&bytes[start..], end).map(|at| start + at + end.len()));
-    let Some(length) = ends.into_iter().flatten().min() else { return Head::Partial };
-    let mut lines = bytes[start..length].split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_end);
-    let mut words = lines.next().unwrap_or_default().split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-    let (version, status) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let ends = [&b"\n\r\n"[..], b"\n\n"]
+        .map(|end| memchr::memmem::find(&bytes[start..], end).map(|at| start + at + end.len()));
+    let Some(length) = ends.into_iter().flatten().min() else {
+        return Head::Partial;
+    };
+    let mut lines = bytes[start..length]
+        .split(|byte| *byte == b'\n')
+        .map(<[u8]>::trim_ascii_end);
+    let mut words = lines
+        .next()
+        .unwrap_or_default()
+        .split(u8::is_ascii_whitespace)
+        .filter(|word| !word.is_empty());
+    let (version, status) = (
+        words.next().unwrap_or_default(),
+        words.next().unwrap_or_default(),
+    );
     if status.starts_with(b"1") {
         return Head::Interim(length);
     }
     let mut headers = one_framing(read_headers(lines));
-    headers.sort_by_key(|(name, _)| !NEEDED.iter().any(|needed| name.starts_with(needed.as_bytes())));
+    headers.sort_by_key(|(name, _)| {
+        !NEEDED
+            .iter()
+            .any(|needed| name.starts_with(needed.as_bytes()))
+    });
     let mut head = [&version.to_ascii_uppercase(), &b" "[..], status, b" \r\n"].concat();
     for (name, value) in headers.iter().take(MOST_HEADERS) {
         head.extend([name, &b": "[..], value, b"\r\n"].concat());
@@ -60,13 +96,20 @@ type Header = (Vec<u8>, Vec<u8>);
 
 /// Joins folded lines, and leaves out those with no proper name.
 fn read_headers<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Header> {
-    let printable = |text: &[u8]| -> Vec<u8> { text.iter().map(|byte| if byte.is_ascii_control() { b' ' } else { *byte }).collect() };
+    let printable = |text: &[u8]| -> Vec<u8> {
+        text.iter()
+            .map(|byte| if byte.is_ascii_control() { b' ' } else { *byte })
+            .collect()
+    };
     let mut headers: Vec<Header> = Vec::new();
     for line in lines {
         if let (Some(b' ' | b'\t'), Some((_, value))) = (line.first(), headers.last_mut()) {
             value.extend([&b" "[..], &printable(line.trim_ascii())].concat());
         } else if let Some(colon) = memchr::memchr(b':', line) {
-            headers.push((line[..colon].trim_ascii().to_ascii_lowercase(), printable(line[colon + 1..].trim_ascii())));
+            headers.push((
+                line[..colon].trim_ascii().to_ascii_lowercase(),
+                printable(line[colon + 1..].trim_ascii()),
+            ));
         }
     }
     headers.retain(|(name, _)| actix_http::header::HeaderName::from_bytes(name).is_ok());
@@ -75,11 +118,19 @@ fn read_headers<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Header> {
 
 /// Repeats of one length fold into one, and chunking overrules a length (RFC 9112 §6.3).
 fn one_framing(headers: Vec<Header>) -> Vec<Header> {
-    let (framing, mut headers): (Vec<_>, Vec<_>) = headers.into_iter().partition(|(name, _)| is_framing(name));
+    let (framing, mut headers): (Vec<_>, Vec<_>) =
+        headers.into_iter().partition(|(name, _)| is_framing(name));
     let each_value = |(name, values): &Header| -> Vec<Header> {
-        values.split(|byte| *byte == b',').map(|value| (name.clone(), value.trim_ascii().to_ascii_lowercase())).collect()
+        values
+            .split(|byte| *byte == b',')
+            .map(|value| (name.clone(), value.trim_ascii().to_ascii_lowercase()))
+            .collect()
     };
-    let mut framing: Vec<_> = framing.iter().flat_map(each_value).filter(|(_, value)| value != b"identity").collect();
+    let mut framing: Vec<_> = framing
+        .iter()
+        .flat_map(each_value)
+        .filter(|(_, value)| value != b"identity")
+        .collect();
     if framing.iter().any(|(_, value)| value == b"chunked") {
         framing.retain(|(name, _)| name != b"content-length");
     }

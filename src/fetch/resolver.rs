@@ -9,12 +9,19 @@ use std::time::Duration;
 pub fn new(nameservers: &[SocketAddr]) -> Result<TokioResolver, String> {
     let servers = nameservers.iter().map(|address| {
         let mut server = NameServerConfig::udp_and_tcp(address.ip());
-        server.connections.iter_mut().for_each(|connection| connection.port = address.port());
+        server
+            .connections
+            .iter_mut()
+            .for_each(|connection| connection.port = address.port());
         server
     });
     let mut builder = match nameservers {
-        [] => TokioResolver::builder_tokio().map_err(|error| format!("{error}; set network.nameservers"))?,
-        _ => TokioResolver::builder_with_config(ResolverConfig::from_name_servers(servers.collect()), TokioRuntimeProvider::default()),
+        [] => TokioResolver::builder_tokio()
+            .map_err(|error| format!("{error}; set network.nameservers"))?,
+        _ => TokioResolver::builder_with_config(
+            ResolverConfig::from_name_servers(servers.collect()),
+            TokioRuntimeProvider::default(),
+        ),
     };
     let options = builder.options_mut();
     options.cache_size = 20_000;

@@ -44,23 +44,43 @@ pub struct Wire(Rc<RefCell<State>>);
 impl Wire {
     /// The wire, and a client that can use nothing else. The client follows no redirect and has no time limit.
     pub fn new(socket: Socket, permit: OwnedSemaphorePermit) -> (Self, awc::Client) {
-        let state = State { socket: Some((socket, permit)), unread: BytesMut::new(), progress: Progress::Idle, lent: false };
+        let state = State {
+            socket: Some((socket, permit)),
+            unread: BytesMut::new(),
+            progress: Progress::Idle,
+            lent: false,
+        };
         let state = Rc::new(RefCell::new(state));
         let lender = state.clone();
         let lend_once = actix_service::fn_service(move |target: ConnectInfo<Uri>| {
             let was_lent = std::mem::replace(&mut lender.borrow_mut().lent, true);
-            let loan = (!was_lent).then(|| Connection::new(target.request().clone(), Loan(lender.clone())));
+            let loan = (!was_lent)
+                .then(|| Connection::new(target.request().clone(), Loan(lender.clone())));
             std::future::ready(loan.ok_or(ConnectError::Unresolved))
         });
-        let connector = awc::Connector::new().connector(lend_once).conn_keep_alive(Duration::MAX).conn_lifetime(Duration::MAX);
-        (Self(state), awc::Client::builder().connector(connector).disable_redirects().disable_timeout().finish())
+        let connector = awc::Connector::new()
+            .connector(lend_once)
+            .conn_keep_alive(Duration::MAX)
+            .conn_lifetime(Duration::MAX);
+        (
+            Self(state),
+            awc::Client::builder()
+                .connector(connector)
+                .disable_redirects()
+                .disable_timeout()
+                .finish(),
+        )
     }
 
     /// False once the site has closed the connection, or has sent something unasked.
     pub fn is_open(&self) -> bool {
         let mut state = self.0.borrow_mut();
         let mut context = Context::from_waker(Waker::noop());
-        state.socket().is_ok_and(|socket| socket.poll_read(&mut context, &mut ReadBuf::new(&mut [0])).is_pending())
+        state.socket().is_ok_and(|socket| {
+            socket
+                .poll_read(&mut context, &mut ReadBuf::new(&mut [0]))
+                .is_pending()
+        })
     }
 
     /// Ends a request, and says how far it came.
@@ -81,11 +101,16 @@ impl Drop for Wire {
 
 impl State {
     fn socket(&mut self) -> io::Result<Pin<&mut Socket>> {
-        self.socket.as_mut().map(|(socket, _)| Pin::new(socket)).ok_or(io::ErrorKind::NotConnected.into())
+        self.socket
+            .as_mut()
+            .map(|(socket, _)| Pin::new(socket))
+            .ok_or(io::ErrorKind::NotConnected.into())
     }
 
     fn poll_fill(&mut self, context: &mut Context) -> Poll<io::Result<usize>> {
-        let Some((socket, _)) = &mut self.socket else { return Poll::Ready(Ok(0)) };
+        let Some((socket, _)) = &mut self.socket else {
+            return Poll::Ready(Ok(0));
+        };
         self.unread.reserve(READ_AHEAD);
         let read = tokio_util::io::poll_read_buf(Pin::new(socket), context, &mut self.unread);
         if read.is_pending() && self.unread.is_empty() {
@@ -98,8 +123,14 @@ impl State {
     /// Reads until `unread` starts with a final head that awc accepts, or the connection ends.
     fn poll_head(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
         loop {
-            match if self.unread.is_empty() { Head::Partial } else { repair::inspect(&self.unread) } {
-                Head::Partial if self.unread.len() > LONGEST_HEAD => return Poll::Ready(Err(io::Error::other("its head is too long"))),
+            match if self.unread.is_empty() {
+                Head::Partial
+            } else {
+                repair::inspect(&self.unread)
+            } {
+                Head::Partial if self.unread.len() > LONGEST_HEAD => {
+                    return Poll::Ready(Err(io::Error::other("its head is too long")));
+                }
                 Head::Partial if ready!(self.poll_fill(context))? == 0 => break,
                 Head::Partial => self.progress = Progress::Heard,
                 Head::Interim(length) => self.unread.advance(length),
@@ -132,12 +163,18 @@ impl std::fmt::Debug for Loan {
 }
 
 impl AsyncRead for Loan {
-    fn poll_read(self: Pin<&mut Self>, context: &mut Context, out: &mut ReadBuf) -> Poll<io::Result<()>> {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        context: &mut Context,
+        out: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
         let mut state = self.0.borrow_mut();
         match state.progress {
             Progress::Idle => return state.socket()?.poll_read(context, out),
             Progress::Sent | Progress::Heard => ready!(state.poll_head(context))?,
-            Progress::HeadPassed if state.unread.is_empty() => drop(ready!(state.poll_fill(context))?),
+            Progress::HeadPassed if state.unread.is_empty() => {
+                drop(ready!(state.poll_fill(context))?)
+            }
             Progress::HeadPassed => {}
         }
         let length = out.remaining().min(state.unread.len());
@@ -148,7 +185,11 @@ impl AsyncRead for Loan {
 }
 
 impl AsyncWrite for Loan {
-    fn poll_write(self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        context: &mut Context,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
         let mut state = self.0.borrow_mut();
         let written = ready!(state.socket()?.poll_write(context, bytes))?;
         state.progress = Progress::Sent;

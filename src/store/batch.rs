@@ -70,7 +70,9 @@ impl<R, C, const N: usize> RunQueryDsl<C> for Insert<'_, R, N> {}
 
 impl<R: Row + Bind<DB>, DB: Backend, const N: usize> QueryFragment<DB> for Insert<'_, R, N> {
     fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, DB>) -> QueryResult<()> {
-        let list = |out: &mut AstPass<DB>, words: &[&str]| words.iter().for_each(|word| out.push_sql(word));
+        let list = |out: &mut AstPass<DB>, words: &[&str]| {
+            words.iter().for_each(|word| out.push_sql(word))
+        };
         list(&mut out, &["INSERT INTO ", R::TABLE]);
         for (at, column) in R::COLUMNS.iter().enumerate() {
             list(&mut out, &[if at == 0 { " (" } else { "," }, column]);
@@ -79,9 +81,28 @@ impl<R: Row + Bind<DB>, DB: Backend, const N: usize> QueryFragment<DB> for Inser
             out.push_sql(if at == 0 { ") VALUES (" } else { "),(" });
             row.bind(out.reborrow())?;
         }
-        list(&mut out, &[") ON CONFLICT (", R::KEY, if R::UPDATES.is_empty() { ") DO NOTHING" } else { ") DO UPDATE" }]);
+        list(
+            &mut out,
+            &[
+                ") ON CONFLICT (",
+                R::KEY,
+                if R::UPDATES.is_empty() {
+                    ") DO NOTHING"
+                } else {
+                    ") DO UPDATE"
+                },
+            ],
+        );
         for (at, column) in R::UPDATES.iter().enumerate() {
-            list(&mut out, &[if at == 0 { " SET " } else { "," }, column, " = excluded.", column]);
+            list(
+                &mut out,
+                &[
+                    if at == 0 { " SET " } else { "," },
+                    column,
+                    " = excluded.",
+                    column,
+                ],
+            );
         }
         Ok(())
     }
@@ -92,16 +113,27 @@ impl Store {
     pub(super) fn insert_all<R: Row + BindAny>(&mut self, rows: &[R]) -> Result<usize> {
         let (by_many, rest) = rows.as_chunks::<48>();
         let (by_few, rest) = rest.as_chunks::<6>();
-        Ok(self.insert_each(by_many)? + self.insert_each(by_few)? + self.insert_each(rest.as_chunks::<1>().0)?)
+        Ok(self.insert_each(by_many)?
+            + self.insert_each(by_few)?
+            + self.insert_each(rest.as_chunks::<1>().0)?)
     }
 
-    fn insert_each<R: Row + BindAny, const N: usize>(&mut self, batches: &[[R; N]]) -> Result<usize> {
-        batches.iter().map(|rows| Ok(run!(self, Insert(rows))?)).sum()
+    fn insert_each<R: Row + BindAny, const N: usize>(
+        &mut self,
+        batches: &[[R; N]],
+    ) -> Result<usize> {
+        batches
+            .iter()
+            .map(|rows| Ok(run!(self, Insert(rows))?))
+            .sum()
     }
 }
 
 /// The last item with each key, in the order of the keys.
-pub fn latest<T, K: Ord>(items: impl DoubleEndedIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
+pub fn latest<T, K: Ord>(
+    items: impl DoubleEndedIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<T> {
     let mut items: Vec<T> = items.rev().collect();
     items.sort_by_key(&key);
     items.dedup_by_key(|item| key(item));

@@ -28,9 +28,24 @@ batch_row!(#[derive(Queryable)] Change for changes key "id" updates [] {
 });
 
 impl Store {
-    pub(super) fn note_change(&mut self, site: SiteId, (subject, key): (Subject, i64), kind: Kind, url: Option<&str>, now: Time) {
+    pub(super) fn note_change(
+        &mut self,
+        site: SiteId,
+        (subject, key): (Subject, i64),
+        kind: Kind,
+        url: Option<&str>,
+        now: Time,
+    ) {
         let (subject, change) = (subject as i16, kind as i16);
-        self.changes.push(Change { id: 0, at: now.0, site, subject, key, change, url: url.map(String::from) });
+        self.changes.push(Change {
+            id: 0,
+            at: now.0,
+            site,
+            subject,
+            key,
+            change,
+            url: url.map(String::from),
+        });
     }
 
     /// The last step of a transaction. The counter's row stays locked until the commit, so changes become
@@ -41,9 +56,15 @@ impl Store {
             return Ok(());
         }
         let count = changes.len() as i64;
-        let advance = diesel::update(crawl::table).set(crawl::last_change.eq(crawl::last_change + count));
-        let last: i64 = on!(self, |connection| advance.returning(crawl::last_change).get_result(connection))?;
-        changes.iter_mut().zip(last - count + 1..).for_each(|(change, id)| change.id = id);
+        let advance =
+            diesel::update(crawl::table).set(crawl::last_change.eq(crawl::last_change + count));
+        let last: i64 = on!(self, |connection| advance
+            .returning(crawl::last_change)
+            .get_result(connection))?;
+        changes
+            .iter_mut()
+            .zip(last - count + 1..)
+            .for_each(|(change, id)| change.id = id);
         self.insert_all(&changes).map(drop)
     }
 }

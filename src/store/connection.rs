@@ -66,13 +66,16 @@ macro_rules! find {
 
 macro_rules! count {
     ($store:expr, $query:expr) => {
-        on!($store, |connection| $query.count().get_result::<i64>(connection))
+        on!($store, |connection| $query
+            .count()
+            .get_result::<i64>(connection))
     };
 }
 
 /// `secure_delete` overwrites what is erased. A commit outlives a kill at once, and a power cut once the log is
 /// next synced; `decide` syncs it.
-const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
+const SQLITE_SETTINGS: &str =
+    "PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
     PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 16000;
     PRAGMA journal_size_limit = 70000000";
 
@@ -95,14 +98,19 @@ impl Store {
         let mut store = Self::unchecked(location)?;
         store.ensure_migrated()?;
         let key: Option<Vec<u8>> = find!(store, crawl::table.select(crawl::hash_key))?;
-        store.hash_key = key.map_or_else(|| store.write(Self::make_hash_key), |key| Ok(HashKey::from_bytes(&key)))?;
+        store.hash_key = key.map_or_else(
+            || store.write(Self::make_hash_key),
+            |key| Ok(HashKey::from_bytes(&key)),
+        )?;
         Ok(store)
     }
 
     /// For commands that only report, to which a missing file is a mistake.
     pub fn open(location: &str) -> Result<Self> {
         if !location.contains("://") && !Path::new(location).exists() {
-            return Err(Error::Declined(format!("there is no database at {location}; crawl first, or pass --config or --database")));
+            return Err(Error::Declined(format!(
+                "there is no database at {location}; crawl first, or pass --config or --database"
+            )));
         }
         Self::create(location)
     }
@@ -145,7 +153,11 @@ impl Store {
 
     /// Runs `work` in one transaction, fenced by this worker's lease.
     pub fn write<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let begin = if self.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        let begin = if self.is_sqlite() {
+            "BEGIN IMMEDIATE"
+        } else {
+            "BEGIN"
+        };
         let began = std::time::Instant::now();
         (self.changes, self.notices) = Default::default();
         let value = self.transaction(begin, |store| {
@@ -161,25 +173,49 @@ impl Store {
 
     /// Runs `work` on one unchanging view of the database.
     pub fn snapshot<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.transaction(if self.is_sqlite() { "BEGIN" } else { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" }, work)
+        self.transaction(
+            if self.is_sqlite() {
+                "BEGIN"
+            } else {
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+            },
+            work,
+        )
     }
 
-    fn transaction<T>(&mut self, begin: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn transaction<T>(
+        &mut self,
+        begin: &str,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.read(|store| {
-            on!(store, |connection| AnsiTransactionManager::begin_transaction_sql(connection, begin))?;
+            on!(store, |connection| {
+                AnsiTransactionManager::begin_transaction_sql(connection, begin)
+            })?;
             let result = work(store);
             if result.is_ok() {
-                on!(store, |connection| AnsiTransactionManager::commit_transaction(connection))?;
-            } else if let Err(error) = on!(store, |connection| AnsiTransactionManager::rollback_transaction(connection)) {
+                on!(store, |connection| {
+                    AnsiTransactionManager::commit_transaction(connection)
+                })?;
+            } else if let Err(error) = on!(store, |connection| {
+                AnsiTransactionManager::rollback_transaction(connection)
+            }) {
                 // A full disk has already rolled back, and its own error says more.
-                return if matches!(result, Err(Error::Query(_))) { result } else { Err(error.into()) };
+                return if matches!(result, Err(Error::Query(_))) {
+                    result
+                } else {
+                    Err(error.into())
+                };
             }
             result
         })
     }
 
     /// As `write`, but the commit also survives a power cut.
-    pub(super) fn write_durably<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn write_durably<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if !self.is_sqlite() {
             return self.write(work);
         }
@@ -197,19 +233,31 @@ impl Store {
 fn connect(location: &str) -> Result<Backend> {
     match location.split_once("://") {
         None => {
-            let failed = |error: &dyn std::fmt::Display| Error::Open(format!("{location}: {error}"));
-            let mut connection = SqliteConnection::establish(location).map_err(|error| failed(&error))?;
-            connection.batch_execute(SQLITE_SETTINGS).map_err(|error| failed(&error))?;
+            let failed =
+                |error: &dyn std::fmt::Display| Error::Open(format!("{location}: {error}"));
+            let mut connection =
+                SqliteConnection::establish(location).map_err(|error| failed(&error))?;
+            connection
+                .batch_execute(SQLITE_SETTINGS)
+                .map_err(|error| failed(&error))?;
             Ok(Backend::Sqlite(connection))
         }
         #[cfg(feature = "postgres")]
         Some(("postgres" | "postgresql", _)) => {
             // libpq quotes a URL that it cannot parse, password and all.
-            let failed = |error: ConnectionError| Error::Open(error.to_string().trim().replace(location, "the URL"));
-            PgConnection::establish(location).map(Backend::Postgres).map_err(failed)
+            let failed = |error: ConnectionError| {
+                Error::Open(error.to_string().trim().replace(location, "the URL"))
+            };
+            PgConnection::establish(location)
+                .map(Backend::Postgres)
+                .map_err(failed)
         }
         #[cfg(not(feature = "postgres"))]
-        Some(("postgres" | "postgresql", _)) => Err(Error::Open("this build has no PostgreSQL; build with `--features postgres`".into())),
-        Some((scheme, _)) => Err(Error::Open(format!("{scheme}:// is not known; give a file's path, or a postgres:// URL"))),
+        Some(("postgres" | "postgresql", _)) => Err(Error::Open(
+            "this build has no PostgreSQL; build with `--features postgres`".into(),
+        )),
+        Some((scheme, _)) => Err(Error::Open(format!(
+            "{scheme}:// is not known; give a file's path, or a postgres:// URL"
+        ))),
     }
 }

@@ -63,15 +63,30 @@ fn web_url(text: &str) -> Result<Url> {
 
 impl Store {
     /// Carries a decision out, and says in a sentence what now holds.
-    pub fn decide(&mut self, decision: &Decision, author: &Author, policy: &Policy, now: Time) -> Result<String> {
+    pub fn decide(
+        &mut self,
+        decision: &Decision,
+        author: &Author,
+        policy: &Policy,
+        now: Time,
+    ) -> Result<String> {
         let answer = self.write_durably(|store| store.apply(decision, author, policy, now))?;
-        if matches!(decision, Decision::Takedown { .. } | Decision::Remove { erase: true, .. }) {
+        if matches!(
+            decision,
+            Decision::Takedown { .. } | Decision::Remove { erase: true, .. }
+        ) {
             self.read(Self::scrub)?;
         }
         Ok(answer)
     }
 
-    pub(super) fn apply(&mut self, decision: &Decision, author: &Author, policy: &Policy, now: Time) -> Result<String> {
+    pub(super) fn apply(
+        &mut self,
+        decision: &Decision,
+        author: &Author,
+        policy: &Policy,
+        now: Time,
+    ) -> Result<String> {
         let (action, site, detail, answer) = match decision {
             Decision::Add { url } => {
                 let url = web_url(url)?;
@@ -86,19 +101,50 @@ impl Store {
                 if *erase {
                     self.erase_site(site.id(), now)?;
                 }
-                let data = if *erase { "its data is erased" } else { "its data stays" };
-                ("remove", site.clone(), erase.then(|| "erase".into()), format!("is read no more; {data}"))
+                let data = if *erase {
+                    "its data is erased"
+                } else {
+                    "its data stays"
+                };
+                (
+                    "remove",
+                    site.clone(),
+                    erase.then(|| "erase".into()),
+                    format!("is read no more; {data}"),
+                )
             }
             Decision::Pause { site } => {
                 self.require_known(site)?;
-                run!(self, diesel::update(sites::table.find(site.id())).set(sites::paused.eq(true)))?;
-                ("pause", site.clone(), None, "is paused until `resume`".into())
+                run!(
+                    self,
+                    diesel::update(sites::table.find(site.id())).set(sites::paused.eq(true))
+                )?;
+                (
+                    "pause",
+                    site.clone(),
+                    None,
+                    "is paused until `resume`".into(),
+                )
             }
-            Decision::Resume { site } => ("resume", site.clone(), None, self.resume(site, policy, now)?),
+            Decision::Resume { site } => (
+                "resume",
+                site.clone(),
+                None,
+                self.resume(site, policy, now)?,
+            ),
             Decision::Slow { site, delay } => {
                 self.require_known(site)?;
-                run!(self, diesel::update(sites::table.find(site.id())).set(sites::slow.eq(micros(delay.0))))?;
-                ("slow", site.clone(), Some(micros(delay.0).to_string()), format!("gets at least {delay} between requests"))
+                run!(
+                    self,
+                    diesel::update(sites::table.find(site.id()))
+                        .set(sites::slow.eq(micros(delay.0)))
+                )?;
+                (
+                    "slow",
+                    site.clone(),
+                    Some(micros(delay.0).to_string()),
+                    format!("gets at least {delay} between requests"),
+                )
             }
             Decision::OptOut { site } => ("opt-out", site.clone(), None, self.opt_out(site, now)?),
             Decision::OptIn { site } => ("opt-in", site.clone(), None, self.opt_in(site, now)?),
@@ -106,7 +152,12 @@ impl Store {
                 let url = web_url(url)?;
                 self.take_down(&url, now)?;
                 let answer = "has that URL erased, and it will not be read again".into();
-                ("takedown", SiteName::of(&url), Some(self.hash_key.hide(&url)), answer)
+                (
+                    "takedown",
+                    SiteName::of(&url),
+                    Some(self.hash_key.hide(&url)),
+                    answer,
+                )
             }
         };
         self.stir(&site, now)?;
@@ -114,28 +165,57 @@ impl Store {
         Ok(format!("{site} {answer}"))
     }
 
-    pub fn record(&mut self, action: &str, site: &str, detail: Option<&str>, author: &Author, now: Time) -> Result<()> {
+    pub fn record(
+        &mut self,
+        action: &str,
+        site: &str,
+        detail: Option<&str>,
+        author: &Author,
+        now: Time,
+    ) -> Result<()> {
         use decisions::dsl as column;
-        let what = (column::at.eq(now.0), column::action.eq(action), column::site.eq(site), column::detail.eq(detail));
-        let by = (column::who.eq(&author.who), column::reason.eq(&author.reason));
-        run!(self, diesel::insert_into(decisions::table).values((what, by)))?;
+        let what = (
+            column::at.eq(now.0),
+            column::action.eq(action),
+            column::site.eq(site),
+            column::detail.eq(detail),
+        );
+        let by = (
+            column::who.eq(&author.who),
+            column::reason.eq(&author.reason),
+        );
+        run!(
+            self,
+            diesel::insert_into(decisions::table).values((what, by))
+        )?;
         Ok(())
     }
 
     /// Every decision, oldest first. A `slow` has its delay, in microseconds, as its detail.
     pub fn decisions(&mut self) -> Result<Vec<Record>> {
         use decisions::dsl::{action, at, detail, id, reason, site, who};
-        Ok(load!(self, decisions::table.order(id).select((at, action, site, detail, who, reason)))?)
+        Ok(load!(
+            self,
+            decisions::table
+                .order(id)
+                .select((at, action, site, detail, who, reason))
+        )?)
     }
 
     fn require_known(&mut self, site: &SiteName) -> Result<()> {
-        let unknown = || Error::Declined(format!("{site} is not a known site; `ctl sites` lists them"));
+        let unknown = || {
+            Error::Declined(format!(
+                "{site} is not a known site; `ctl sites` lists them"
+            ))
+        };
         self.listing(site.id())?.map(drop).ok_or_else(unknown)
     }
 
     fn refuse_if_opted_out(&mut self, site: &SiteName) -> Result<()> {
         match self.owners_wishes(site)? {
-            (true, _) => Err(Error::Declined(format!("{site} has opted out, which only `ctl opt-in` ends"))),
+            (true, _) => Err(Error::Declined(format!(
+                "{site} has opted out, which only `ctl opt-in` ends"
+            ))),
             _ => Ok(()),
         }
     }
@@ -144,15 +224,42 @@ impl Store {
         self.require_known(site)?;
         self.refuse_if_opted_out(site)?;
         let id = site.id();
-        let ladder = (sites::suspensions.eq(0), sites::suspended_until.eq(0), sites::cause.eq(None::<i16>));
-        run!(self, diesel::update(sites::table.find(id)).set((ladder, sites::paused.eq(false), sites::traps.eq(None::<&str>))))?;
-        let counts = (paces::refusals.eq(0), paces::errors.eq(0), paces::recent.eq(0), paces::doublings.eq(0));
+        let ladder = (
+            sites::suspensions.eq(0),
+            sites::suspended_until.eq(0),
+            sites::cause.eq(None::<i16>),
+        );
+        run!(
+            self,
+            diesel::update(sites::table.find(id)).set((
+                ladder,
+                sites::paused.eq(false),
+                sites::traps.eq(None::<&str>)
+            ))
+        )?;
+        let counts = (
+            paces::refusals.eq(0),
+            paces::errors.eq(0),
+            paces::recent.eq(0),
+            paces::doublings.eq(0),
+        );
         run!(self, diesel::update(paces::table.find(id)).set(counts))?;
-        run!(self, diesel::update(origins::table.filter(origins::site.eq(id))).set(origins::retry_at.eq(0)))?;
+        run!(
+            self,
+            diesel::update(origins::table.filter(origins::site.eq(id)))
+                .set(origins::retry_at.eq(0))
+        )?;
         // A Crawl-delay that means never would also keep its own file from being read again.
         for origin in self.origins(id, policy)? {
-            if origin.robots.and_then(|(_, robots)| robots.crawl_delay).is_some_and(|delay| now + delay == Time::NEVER) {
-                run!(self, diesel::delete(origins::table.find((id, &origin.base))))?;
+            if origin
+                .robots
+                .and_then(|(_, robots)| robots.crawl_delay)
+                .is_some_and(|delay| now + delay == Time::NEVER)
+            {
+                run!(
+                    self,
+                    diesel::delete(origins::table.find((id, &origin.base)))
+                )?;
             }
         }
         self.lift_bars(id, &[Bar::Refused, Bar::Trap, Bar::RobotsUnreadable], now)?;
@@ -166,10 +273,20 @@ impl Store {
 
     fn opt_out(&mut self, domain: &SiteName, now: Time) -> Result<String> {
         if domain.is_public_suffix() {
-            return Err(Error::Declined(format!("{domain} is a public suffix, not one owner's domain")));
+            return Err(Error::Declined(format!(
+                "{domain} is a public suffix, not one owner's domain"
+            )));
         }
-        let record = (opt_outs::domain.eq(domain.as_str()), opt_outs::since.eq(now.0));
-        run!(self, diesel::insert_into(opt_outs::table).values(record).on_conflict_do_nothing())?;
+        let record = (
+            opt_outs::domain.eq(domain.as_str()),
+            opt_outs::since.eq(now.0),
+        );
+        run!(
+            self,
+            diesel::insert_into(opt_outs::table)
+                .values(record)
+                .on_conflict_do_nothing()
+        )?;
         self.stir_domain(domain, now)?;
         Ok("has opted out, with its subdomains".into())
     }
@@ -177,7 +294,9 @@ impl Store {
     fn opt_in(&mut self, domain: &SiteName, now: Time) -> Result<String> {
         let ended = run!(self, diesel::delete(opt_outs::table.find(domain.as_str())))?;
         if self.owners_wishes(domain)?.0 {
-            return Err(Error::Declined(format!("a domain above {domain} has opted out; name that domain")));
+            return Err(Error::Declined(format!(
+                "a domain above {domain} has opted out; name that domain"
+            )));
         }
         if ended == 0 {
             return Err(Error::Declined(format!("{domain} has not opted out")));
@@ -188,8 +307,16 @@ impl Store {
 
     pub(super) fn stir_domain(&mut self, domain: &SiteName, now: Time) -> Result<()> {
         // Not by `sites.domain`: a subdomain may be a registrable domain of its own, under a private suffix.
-        let names: Vec<String> = load!(self, sites::table.filter(sites::name.like(format!("%{domain}"))).select(sites::name))?;
-        let mut within = names.iter().map(|name| SiteName::stored(name)).filter(|name| name.is_within(domain));
+        let names: Vec<String> = load!(
+            self,
+            sites::table
+                .filter(sites::name.like(format!("%{domain}")))
+                .select(sites::name)
+        )?;
+        let mut within = names
+            .iter()
+            .map(|name| SiteName::stored(name))
+            .filter(|name| name.is_within(domain));
         within.try_for_each(|name| self.stir(&name, now))
     }
 }

@@ -63,53 +63,110 @@ struct Offer {
 }
 
 impl Store {
-    pub(super) fn write_facts(&mut self, site: &SiteName, page: &Page, content: &Content, now: Time) -> Result<()> {
+    pub(super) fn write_facts(
+        &mut self,
+        site: &SiteName,
+        page: &Page,
+        content: &Content,
+        now: Time,
+    ) -> Result<()> {
         let (id, key) = (site.id(), page.key);
         if content.facts.is_empty() {
             let last_seen = content.checked_before.filter(|_| content.had_facts);
-            return last_seen.map_or(Ok(()), |last_seen| self.doubt_facts(id, key, Doubt::Lost, last_seen, now));
+            return last_seen.map_or(Ok(()), |last_seen| {
+                self.doubt_facts(id, key, Doubt::Lost, last_seen, now)
+            });
         }
         if let Some(parent) = page.parent.filter(|_| !content.had_facts) {
             self.credit(id, parent)?;
         }
         let taken_down = self.takedowns(site)?;
-        let shown: Vec<_> = content.facts.iter().filter(|fact| !taken_down.covers(&fact.url)).collect();
+        let shown: Vec<_> = content
+            .facts
+            .iter()
+            .filter(|fact| !taken_down.covers(&fact.url))
+            .collect();
         // A fact's own page outranks any other.
-        let crowd = |fact: &Sighting| shown.len() as i32 + if fact.url == page.url { 0 } else { 1_000_000 };
+        let crowd =
+            |fact: &Sighting| shown.len() as i32 + if fact.url == page.url { 0 } else { 1_000_000 };
         let rows: Vec<_> = shown
             .iter()
-            .map(|fact| SightingRow { site: id, page: key, fact: fact.id, url: &fact.url, data: &fact.data, crowd: crowd(fact), doubt: Doubt::None as i16, last_seen: None })
+            .map(|fact| SightingRow {
+                site: id,
+                page: key,
+                fact: fact.id,
+                url: &fact.url,
+                data: &fact.data,
+                crowd: crowd(fact),
+                doubt: Doubt::None as i16,
+                last_seen: None,
+            })
             .collect();
         let mut touched = self.drop_sightings(id, key)?;
         self.insert_all(&rows)?;
         touched.splice(..0, shown.iter().map(|fact| fact.id));
         let mut done = std::collections::HashSet::new();
-        touched.into_iter().filter(|fact| done.insert(*fact)).try_for_each(|fact| self.settle_fact(id, fact, now))
+        touched
+            .into_iter()
+            .filter(|fact| done.insert(*fact))
+            .try_for_each(|fact| self.settle_fact(id, fact, now))
     }
 
     /// Gives the facts that the page showed.
     pub(super) fn drop_sightings(&mut self, site: SiteId, page: PageKey) -> Result<Vec<i64>> {
-        let on_page = sightings::table.filter(sightings::site.eq(site).and(sightings::page.eq(page)));
-        Ok(load!(self, diesel::delete(on_page).returning(sightings::fact))?)
+        let on_page =
+            sightings::table.filter(sightings::site.eq(site).and(sightings::page.eq(page)));
+        Ok(load!(
+            self,
+            diesel::delete(on_page).returning(sightings::fact)
+        )?)
     }
 
-    pub(super) fn doubt_facts(&mut self, site: SiteId, page: PageKey, doubt: Doubt, last_seen: Time, now: Time) -> Result<()> {
-        let on_page = sightings::table.filter(sightings::site.eq(site).and(sightings::page.eq(page)));
-        run!(self, diesel::update(on_page.filter(sightings::last_seen.is_null())).set(sightings::last_seen.eq(last_seen.0)))?;
-        let doubted: Vec<i64> = load!(self, diesel::update(on_page).set(sightings::doubt.eq(doubt as i16)).returning(sightings::fact))?;
-        doubted.into_iter().try_for_each(|fact| self.settle_fact(site, fact, now))
+    pub(super) fn doubt_facts(
+        &mut self,
+        site: SiteId,
+        page: PageKey,
+        doubt: Doubt,
+        last_seen: Time,
+        now: Time,
+    ) -> Result<()> {
+        let on_page =
+            sightings::table.filter(sightings::site.eq(site).and(sightings::page.eq(page)));
+        run!(
+            self,
+            diesel::update(on_page.filter(sightings::last_seen.is_null()))
+                .set(sightings::last_seen.eq(last_seen.0))
+        )?;
+        let doubted: Vec<i64> = load!(
+            self,
+            diesel::update(on_page)
+                .set(sightings::doubt.eq(doubt as i16))
+                .returning(sightings::fact)
+        )?;
+        doubted
+            .into_iter()
+            .try_for_each(|fact| self.settle_fact(site, fact, now))
     }
 
     /// Brings a fact in line with its best sighting, and records what that changed.
     pub(super) fn settle_fact(&mut self, site: SiteId, id: i64, now: Time) -> Result<()> {
         use sightings::{crowd, data, doubt, fact, last_seen, page, url};
-        let ranked = sightings::table.filter(sightings::site.eq(site).and(fact.eq(id))).order((doubt, crowd, page));
-        let best: Option<FactRow> = find!(self, ranked.limit(1).select((fact, sightings::site, page, url, data, last_seen)))?;
+        let ranked = sightings::table
+            .filter(sightings::site.eq(site).and(fact.eq(id)))
+            .order((doubt, crowd, page));
+        let best: Option<FactRow> = find!(
+            self,
+            ranked
+                .limit(1)
+                .select((fact, sightings::site, page, url, data, last_seen))
+        )?;
         let before: Option<FactRow> = find!(self, facts::table.find(id))?;
         let subject = (Subject::Fact, id);
         let Some(best) = best else {
             run!(self, diesel::delete(facts::table.find(id)))?;
-            before.inspect(|before| self.note_change(site, subject, Kind::Gone, Some(&before.url), now));
+            before.inspect(|before| {
+                self.note_change(site, subject, Kind::Gone, Some(&before.url), now)
+            });
             return Ok(());
         };
         if before.as_ref() == Some(&best) {
@@ -117,7 +174,17 @@ impl Store {
         }
         let shown = |row: &FactRow| (row.url.clone(), row.data.clone(), row.last_seen.is_some());
         if before.as_ref().map(shown) != Some(shown(&best)) {
-            self.note_change(site, subject, if before.is_some() { Kind::Changed } else { Kind::New }, Some(&best.url), now);
+            self.note_change(
+                site,
+                subject,
+                if before.is_some() {
+                    Kind::Changed
+                } else {
+                    Kind::New
+                },
+                Some(&best.url),
+                now,
+            );
             self.note_price(&best, now)?;
         }
         self.insert_all(&[best]).map(drop)
@@ -126,11 +193,28 @@ impl Store {
     fn note_price(&mut self, fact: &FactRow, now: Time) -> Result<()> {
         use prices::{availability, currency, price};
         let offer: Offer = serde_json::from_str(&fact.data).unwrap_or_default();
-        let history = prices::table.filter(prices::site.eq(fact.site).and(prices::fact.eq(fact.id)));
-        let last: Option<Offer> = find!(self, history.order(prices::id.desc()).limit(1).select((price, currency, availability)))?;
+        let history =
+            prices::table.filter(prices::site.eq(fact.site).and(prices::fact.eq(fact.id)));
+        let last: Option<Offer> = find!(
+            self,
+            history
+                .order(prices::id.desc())
+                .limit(1)
+                .select((price, currency, availability))
+        )?;
         if last.map_or(offer.price.is_some(), |last| last != offer) {
-            let seen = (prices::site.eq(fact.site), prices::fact.eq(fact.id), prices::url.eq(&fact.url), prices::seen_at.eq(now.0));
-            let row = (seen, price.eq(&offer.price), currency.eq(&offer.currency), availability.eq(&offer.availability));
+            let seen = (
+                prices::site.eq(fact.site),
+                prices::fact.eq(fact.id),
+                prices::url.eq(&fact.url),
+                prices::seen_at.eq(now.0),
+            );
+            let row = (
+                seen,
+                price.eq(&offer.price),
+                currency.eq(&offer.currency),
+                availability.eq(&offer.availability),
+            );
             run!(self, diesel::insert_into(prices::table).values(row))?;
         }
         Ok(())
@@ -138,8 +222,15 @@ impl Store {
 
     /// A suspension makes all of a site's facts stale, which those who follow `changes` must hear.
     pub(super) fn note_staleness(&mut self, site: SiteId, now: Time) -> Result<()> {
-        let all: Vec<(i64, String)> = load!(self, facts::table.filter(facts::site.eq(site)).select((facts::id, facts::url)))?;
-        all.iter().for_each(|(id, url)| self.note_change(site, (Subject::Fact, *id), Kind::Changed, Some(url), now));
+        let all: Vec<(i64, String)> = load!(
+            self,
+            facts::table
+                .filter(facts::site.eq(site))
+                .select((facts::id, facts::url))
+        )?;
+        all.iter().for_each(|(id, url)| {
+            self.note_change(site, (Subject::Fact, *id), Kind::Changed, Some(url), now)
+        });
         Ok(())
     }
 
@@ -148,26 +239,54 @@ impl Store {
     pub fn judge_yield(&mut self, site: &SiteName, now: Time) -> Result<()> {
         let id = site.id();
         // The literal lets both databases use the partial index.
-        let doubted = sightings::table.filter(sightings::site.eq(id).and(diesel::dsl::sql::<diesel::sql_types::Bool>("doubt > 0")));
+        let doubted = sightings::table.filter(
+            sightings::site
+                .eq(id)
+                .and(diesel::dsl::sql::<diesel::sql_types::Bool>("doubt > 0")),
+        );
         let empty = doubted.filter(sightings::doubt.ge(Doubt::Lost as i16));
-        let dropped_at: Option<Option<i64>> = find!(self, sites::table.find(id).select(sites::yield_dropped_at))?;
+        let dropped_at: Option<Option<i64>> =
+            find!(self, sites::table.find(id).select(sites::yield_dropped_at))?;
         let was_dropped = dropped_at.flatten().is_some();
-        let lost: i64 = find!(self, empty.clone().select(count(sightings::page).aggregate_distinct()))?.unwrap_or_default();
+        let lost: i64 = find!(
+            self,
+            empty
+                .clone()
+                .select(count(sightings::page).aggregate_distinct())
+        )?
+        .unwrap_or_default();
         if lost == 0 && !was_dropped {
             return Ok(());
         }
-        let lately = pages::table.filter(pages::site.eq(id).and(pages::checked_at.gt((now - DAY).0)));
+        let lately =
+            pages::table.filter(pages::site.eq(id).and(pages::checked_at.gt((now - DAY).0)));
         let giving = count!(self, lately.filter(pages::facts.gt(0)))?;
         let has_dropped = lost > 0 && lost >= giving;
         if has_dropped {
-            run!(self, diesel::update(empty.clone()).set(sightings::doubt.eq(Doubt::YieldDropped as i16)))?;
+            run!(
+                self,
+                diesel::update(empty.clone()).set(sightings::doubt.eq(Doubt::YieldDropped as i16))
+            )?;
         } else {
-            let gone: Vec<i64> = load!(self, diesel::delete(empty.clone()).returning(sightings::fact))?;
-            gone.into_iter().try_for_each(|fact| self.settle_fact(id, fact, now))?;
+            let gone: Vec<i64> = load!(
+                self,
+                diesel::delete(empty.clone()).returning(sightings::fact)
+            )?;
+            gone.into_iter()
+                .try_for_each(|fact| self.settle_fact(id, fact, now))?;
         }
         if has_dropped != was_dropped {
-            run!(self, diesel::update(sites::table.find(id)).set(sites::yield_dropped_at.eq(has_dropped.then_some(now.0))))?;
-            self.notices.extend(has_dropped.then(|| Notice::YieldDropped { site: site.clone(), pages: lost, of: lost + giving }));
+            run!(
+                self,
+                diesel::update(sites::table.find(id))
+                    .set(sites::yield_dropped_at.eq(has_dropped.then_some(now.0)))
+            )?;
+            self.notices
+                .extend(has_dropped.then(|| Notice::YieldDropped {
+                    site: site.clone(),
+                    pages: lost,
+                    of: lost + giving,
+                }));
         }
         Ok(())
     }

@@ -151,10 +151,22 @@ batch_row!(#[derive(Default, Queryable)] PaceRow for paces key "site"
 });
 
 impl From<&Turn> for PaceRow {
-    fn from(Turn { request, withdrawn, pace, standing, .. }: &Turn) -> Self {
+    fn from(
+        Turn {
+            request,
+            withdrawn,
+            pace,
+            standing,
+            ..
+        }: &Turn,
+    ) -> Self {
         Self {
             site: request.site,
-            last_request: if *withdrawn { request.previous } else { Some(request.id) },
+            last_request: if *withdrawn {
+                request.previous
+            } else {
+                Some(request.id)
+            },
             last_end: pace.last_end.0,
             retry_at: pace.retry_at.0,
             doublings: pace.doublings.into(),
@@ -194,7 +206,10 @@ pub(super) fn duration(micros: i64) -> Duration {
 impl Store {
     pub fn write_turns(&mut self, turns: &[Turn]) -> Result<()> {
         let mut rows = Vec::with_capacity(turns.len());
-        for Turn { request, withdrawn, .. } in latest(turns.iter(), |turn| turn.request.id) {
+        for Turn {
+            request, withdrawn, ..
+        } in latest(turns.iter(), |turn| turn.request.id)
+        {
             if *withdrawn {
                 run!(self, diesel::delete(requests::table.find(request.id)))?;
             } else {
@@ -202,15 +217,24 @@ impl Store {
             }
         }
         self.insert_all(&rows)?;
-        let paces: Vec<_> = latest(turns.iter(), |turn| turn.request.site).into_iter().map(PaceRow::from).collect();
+        let paces: Vec<_> = latest(turns.iter(), |turn| turn.request.site)
+            .into_iter()
+            .map(PaceRow::from)
+            .collect();
         self.insert_all(&paces)?;
-        for Turn { request, standing, .. } in turns.iter().filter(|turn| turn.suspended) {
+        for Turn {
+            request, standing, ..
+        } in turns.iter().filter(|turn| turn.suspended)
+        {
             let ladder = (
                 sites::suspensions.eq(i16::from(standing.suspensions)),
                 sites::suspended_until.eq(standing.until.0),
                 sites::cause.eq(standing.cause.map(|cause| cause as i16)),
             );
-            run!(self, diesel::update(sites::table.find(request.site)).set(ladder))?;
+            run!(
+                self,
+                diesel::update(sites::table.find(request.site)).set(ladder)
+            )?;
             self.note_staleness(request.site, request.started_at)?;
         }
         Ok(())
@@ -222,8 +246,16 @@ impl Store {
     }
 
     /// Up to `most` requests with an id above `after`, oldest first.
-    pub fn requests_after(&mut self, after: i64, site: Option<SiteId>, most: i64) -> Result<Vec<Request>> {
-        let later = requests::table.filter(requests::id.gt(after)).order(requests::id).limit(most);
+    pub fn requests_after(
+        &mut self,
+        after: i64,
+        site: Option<SiteId>,
+        most: i64,
+    ) -> Result<Vec<Request>> {
+        let later = requests::table
+            .filter(requests::id.gt(after))
+            .order(requests::id)
+            .limit(most);
         let rows: Vec<StoredRequest> = match site {
             Some(site) => load!(self, later.filter(requests::site.eq(site)))?,
             None => load!(self, later)?,
@@ -232,7 +264,8 @@ impl Store {
     }
 
     pub fn last_request(&mut self, site: SiteId) -> Result<Option<i64>> {
-        let id: Option<Option<i64>> = find!(self, paces::table.find(site).select(paces::last_request))?;
+        let id: Option<Option<i64>> =
+            find!(self, paces::table.find(site).select(paces::last_request))?;
         Ok(id.flatten())
     }
 
@@ -242,16 +275,27 @@ impl Store {
                 SELECT CAST($1 AS BIGINT), CAST(1 AS BIGINT) UNION ALL
                 SELECT requests.previous, step + 1 FROM chain JOIN requests ON requests.id = chain.id WHERE step < $2)
             SELECT requests.* FROM chain JOIN requests ON requests.id = chain.id ORDER BY step";
-        let rows: Vec<StoredRequest> = load!(self, diesel::sql_query(chain).bind::<BigInt, _>(from).bind::<BigInt, _>(most))?;
+        let rows: Vec<StoredRequest> = load!(
+            self,
+            diesel::sql_query(chain)
+                .bind::<BigInt, _>(from)
+                .bind::<BigInt, _>(most)
+        )?;
         Ok(rows.into_iter().map(Request::from).collect())
     }
 
     /// Calls `each` with every request to a site, latest first.
-    pub(super) fn walk_requests(&mut self, site: SiteId, mut each: impl FnMut(&mut Self, &Request) -> Result<()>) -> Result<()> {
+    pub(super) fn walk_requests(
+        &mut self,
+        site: SiteId,
+        mut each: impl FnMut(&mut Self, &Request) -> Result<()>,
+    ) -> Result<()> {
         let mut next = self.last_request(site)?;
         while let Some(from) = next {
             let requests = self.requests_back(from, 5000)?;
-            requests.iter().try_for_each(|request| each(self, request))?;
+            requests
+                .iter()
+                .try_for_each(|request| each(self, request))?;
             next = requests.last().and_then(|request| request.previous);
         }
         Ok(())

@@ -40,7 +40,18 @@ pub struct Found {
 impl Found {
     pub fn new(url: String, purpose: Purpose) -> Self {
         let key = crate::conduct::normal_form::key(&url);
-        Self { elsewhere: None, key, url, purpose, rank: Rank::Unread, depth: 0, hops: 0, parent: None, note: None, lastmod: None }
+        Self {
+            elsewhere: None,
+            key,
+            url,
+            purpose,
+            rank: Rank::Unread,
+            depth: 0,
+            hops: 0,
+            parent: None,
+            note: None,
+            lastmod: None,
+        }
     }
 }
 
@@ -64,7 +75,13 @@ batch_row!(SiteLink for site_links key "site, from_domain" updates [] {
 
 impl Store {
     /// Adds the URLs that a site does not know yet. Returns true if it may have more to do than before.
-    pub(super) fn add_links(&mut self, site: &SiteName, mut links: Vec<&Found>, policy: &Policy, now: Time) -> Result<bool> {
+    pub(super) fn add_links(
+        &mut self,
+        site: &SiteName,
+        mut links: Vec<&Found>,
+        policy: &Policy,
+        now: Time,
+    ) -> Result<bool> {
         let (id, taken_down) = (site.id(), self.takedowns(site)?);
         links.retain(|link| !taken_down.covers(&link.url));
         let mut promoted = false;
@@ -72,13 +89,16 @@ impl Store {
             promoted |= self.revive(id, link, policy, now)?;
         }
         let known: Option<i32> = find!(self, sites::table.find(id).select(sites::known))?;
-        let mut room = (policy.limits.max_frontier as usize).saturating_sub(known.unwrap_or_default() as usize);
+        let mut room = (policy.limits.max_frontier as usize)
+            .saturating_sub(known.unwrap_or_default() as usize);
         links.sort_by_key(|link| link.key);
         let (mut added, mut rest) = (0, &links[..]);
         while !rest.is_empty() {
             // robots.txt must be followed however full the frontier is.
             let (some, later) = rest.split_at(room.clamp(1, rest.len()));
-            let fitting = some.iter().filter(|link| room > 0 || link.purpose == Purpose::Robots);
+            let fitting = some
+                .iter()
+                .filter(|link| room > 0 || link.purpose == Purpose::Robots);
             let rows: Vec<_> = fitting.map(|link| NewPage::new(id, link, now)).collect();
             let new = self.insert_all(&rows)?;
             (added, room, rest) = (added + new, room.saturating_sub(new), later);
@@ -87,13 +107,17 @@ impl Store {
             self.count_pages(id, added as i32)?;
         }
         if room == 0 {
-            self.notices.push(Notice::FrontierFull { site: site.clone() });
+            self.notices
+                .push(Notice::FrontierFull { site: site.clone() });
         }
         Ok(added > 0 || promoted)
     }
 
     pub(super) fn count_pages(&mut self, site: SiteId, more: i32) -> Result<()> {
-        run!(self, diesel::update(sites::table.find(site)).set(sites::known.eq(sites::known + more)))?;
+        run!(
+            self,
+            diesel::update(sites::table.find(site)).set(sites::known.eq(sites::known + more))
+        )?;
         Ok(())
     }
 
@@ -103,12 +127,19 @@ impl Store {
         if link.lastmod.is_none() && !is_guests {
             return Ok(false);
         }
-        let Some(mut page) = self.page(site, link.key)? else { return Ok(false) };
-        let is_dormant = is_guests && page.due == Time::NEVER && page.bar.is_none() && policy.schedule.revisit != Revisit::Never;
+        let Some(mut page) = self.page(site, link.key)? else {
+            return Ok(false);
+        };
+        let is_dormant = is_guests
+            && page.due == Time::NEVER
+            && page.bar.is_none()
+            && policy.schedule.revisit != Revisit::Never;
         if is_dormant {
             page.due = revisit::daily(&policy.schedule, page.tried_at.unwrap_or_default());
         }
-        let is_promoted = link.lastmod.is_some_and(|lastmod| revisit::promote(&mut page, lastmod, &policy.schedule, now));
+        let is_promoted = link
+            .lastmod
+            .is_some_and(|lastmod| revisit::promote(&mut page, lastmod, &policy.schedule, now));
         if is_dormant || is_promoted {
             self.reschedule(site, &page)?;
         }
@@ -117,14 +148,28 @@ impl Store {
 
     /// Unless the page's own worker has read it meanwhile.
     fn reschedule(&mut self, site: SiteId, page: &Page) -> Result<()> {
-        let unchanged = pages::table.find((site, page.key)).filter(pages::tried_at.eq(page.tried_at.map(|time| time.0)));
-        let place = (pages::rank.eq(page.rank as i16), pages::due.eq(page.due.0), pages::history.eq(page.history.to_bytes()));
+        let unchanged = pages::table
+            .find((site, page.key))
+            .filter(pages::tried_at.eq(page.tried_at.map(|time| time.0)));
+        let place = (
+            pages::rank.eq(page.rank as i16),
+            pages::due.eq(page.due.0),
+            pages::history.eq(page.history.to_bytes()),
+        );
         run!(self, diesel::update(unchanged).set(place.clone()))?;
         Ok(())
     }
 
     /// Hands URLs found on `source` to another site.
-    pub(super) fn pass_links(&mut self, source: &SiteName, target: &SiteName, admission: Admission, links: Vec<&Found>, policy: &Policy, now: Time) -> Result<()> {
+    pub(super) fn pass_links(
+        &mut self,
+        source: &SiteName,
+        target: &SiteName,
+        admission: Admission,
+        links: Vec<&Found>,
+        policy: &Policy,
+        now: Time,
+    ) -> Result<()> {
         let listing = self.listing(target.id())?;
         let is_free = matches!(listing, None | Some(Listing::Guest | Listing::Unlisted));
         let granted = match admission {
@@ -132,11 +177,15 @@ impl Store {
             _ if !is_free => None,
             Admission::Bring => Some(Listing::Seed),
             Admission::Guest => Some(Listing::Guest),
-            _ => (policy.scope.discover && self.may_discover(target, policy)?).then_some(Listing::Discovered),
+            _ => (policy.scope.discover && self.may_discover(target, policy)?)
+                .then_some(Listing::Discovered),
         };
         let Some(granted) = granted else {
             if admission != Admission::Link {
-                self.notices.push(Notice::Unfollowed { site: source.clone(), target: links[0].url.clone() });
+                self.notices.push(Notice::Unfollowed {
+                    site: source.clone(),
+                    target: links[0].url.clone(),
+                });
             }
             return Ok(());
         };
@@ -144,10 +193,19 @@ impl Store {
         if listing != Some(granted) {
             self.list(target, granted, brought.then(|| source.id()), now)?;
         }
-        if policy.politeness.daily_base.is_some() && source.registrable_domain() != target.registrable_domain() {
-            let link = SiteLink { site: target.id(), from_domain: digest(source.registrable_domain().as_bytes()) };
+        if policy.politeness.daily_base.is_some()
+            && source.registrable_domain() != target.registrable_domain()
+        {
+            let link = SiteLink {
+                site: target.id(),
+                from_domain: digest(source.registrable_domain().as_bytes()),
+            };
             if self.insert_all(&[link])? > 0 {
-                run!(self, diesel::update(sites::table.find(target.id())).set(sites::linkers.eq(sites::linkers + 1)))?;
+                run!(
+                    self,
+                    diesel::update(sites::table.find(target.id()))
+                        .set(sites::linkers.eq(sites::linkers + 1))
+                )?;
             }
         }
         if self.add_links(target, links, policy, now)? {
@@ -161,13 +219,20 @@ impl Store {
             return Ok(false);
         }
         let counted = crawl::table.filter(crawl::discovered.lt(i64::from(policy.scope.max_sites)));
-        Ok(run!(self, diesel::update(counted).set(crawl::discovered.eq(crawl::discovered + 1)))? > 0)
+        Ok(run!(
+            self,
+            diesel::update(counted).set(crawl::discovered.eq(crawl::discovered + 1))
+        )? > 0)
     }
 
     /// The discovered sites under this site's registrable domain.
     pub(super) fn discovered_beside(&mut self, site: &SiteName) -> Result<u32> {
-        let in_domain = sites::table.filter(sites::domain.eq(digest(site.registrable_domain().as_bytes())));
-        Ok(count!(self, in_domain.filter(sites::listing.eq(Listing::Discovered as i16)))? as u32)
+        let in_domain =
+            sites::table.filter(sites::domain.eq(digest(site.registrable_domain().as_bytes())));
+        Ok(count!(
+            self,
+            in_domain.filter(sites::listing.eq(Listing::Discovered as i16))
+        )? as u32)
     }
 }
 
@@ -179,7 +244,11 @@ impl<'a> NewPage<'a> {
             url: &link.url,
             purpose: link.purpose as i16,
             rank: link.rank as i16,
-            due: if link.purpose == Purpose::Seed { 0 } else { now.0 },
+            due: if link.purpose == Purpose::Seed {
+                0
+            } else {
+                now.0
+            },
             depth: link.depth as i16,
             hops: link.hops.into(),
             parent: link.parent,

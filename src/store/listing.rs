@@ -27,19 +27,52 @@ impl Store {
         Ok(code.and_then(Listing::from_code))
     }
 
-    pub(super) fn list(&mut self, site: &SiteName, listing: Listing, brought_by: Option<SiteId>, now: Time) -> Result<()> {
+    pub(super) fn list(
+        &mut self,
+        site: &SiteName,
+        listing: Listing,
+        brought_by: Option<SiteId>,
+        now: Time,
+    ) -> Result<()> {
         let domain = digest(site.registrable_domain().as_bytes());
-        let wake_at = if listing == Listing::Unlisted { Time::NEVER } else { now }.0;
+        let wake_at = if listing == Listing::Unlisted {
+            Time::NEVER
+        } else {
+            now
+        }
+        .0;
         // With no recipe, the site's barred pages are judged afresh.
-        let row = NewSite { id: site.id(), name: site.as_str(), domain, listing: listing as i16, brought_by, recipe: 0, wake_at };
+        let row = NewSite {
+            id: site.id(),
+            name: site.as_str(),
+            domain,
+            listing: listing as i16,
+            brought_by,
+            recipe: 0,
+            wake_at,
+        };
         self.insert_all(&[row]).map(drop)
     }
 
     /// Stops reading a site, and those that it brought in.
     pub(super) fn unlist(&mut self, site: SiteId, listing: Listing) -> Result<()> {
-        run!(self, diesel::update(sites::table.find(site)).set((sites::listing.eq(listing as i16), sites::stirred.eq(true))))?;
-        let brought = sites::table.filter(sites::brought_by.eq(site).and(sites::listing.eq(Listing::Seed as i16)));
-        run!(self, diesel::update(brought).set((sites::listing.eq(Listing::Unlisted as i16), sites::stirred.eq(true))))?;
+        run!(
+            self,
+            diesel::update(sites::table.find(site))
+                .set((sites::listing.eq(listing as i16), sites::stirred.eq(true)))
+        )?;
+        let brought = sites::table.filter(
+            sites::brought_by
+                .eq(site)
+                .and(sites::listing.eq(Listing::Seed as i16)),
+        );
+        run!(
+            self,
+            diesel::update(brought).set((
+                sites::listing.eq(Listing::Unlisted as i16),
+                sites::stirred.eq(true)
+            ))
+        )?;
         Ok(())
     }
 
@@ -49,7 +82,10 @@ impl Store {
 
     /// A policy as the ledger recorded it.
     pub fn policy_json(&mut self, version: i64) -> Result<Option<String>> {
-        Ok(find!(self, policies::table.find(version).select(policies::json))?)
+        Ok(find!(
+            self,
+            policies::table.find(version).select(policies::json)
+        )?)
     }
 
     /// Puts a policy in force: records it, lists its sites, and unlists those that it no longer has.
@@ -57,84 +93,174 @@ impl Store {
         if self.policy_in_force()? == policy.version {
             return Ok(());
         }
-        let record = (policies::version.eq(policy.version), policies::json.eq(policy.to_json()), policies::first_used.eq(now.0));
-        run!(self, diesel::insert_into(policies::table).values(record).on_conflict_do_nothing())?;
-        run!(self, diesel::update(crawl::table).set(crawl::policy.eq(policy.version)))?;
-        let listed: Vec<String> = load!(self, sites::table.filter(sites::listing.eq(Listing::Policy as i16)).select(sites::name))?;
-        for name in listed.iter().map(|name| SiteName::stored(name)).filter(|name| !policy.sites.contains_key(name)) {
+        let record = (
+            policies::version.eq(policy.version),
+            policies::json.eq(policy.to_json()),
+            policies::first_used.eq(now.0),
+        );
+        run!(
+            self,
+            diesel::insert_into(policies::table)
+                .values(record)
+                .on_conflict_do_nothing()
+        )?;
+        run!(
+            self,
+            diesel::update(crawl::table).set(crawl::policy.eq(policy.version))
+        )?;
+        let listed: Vec<String> = load!(
+            self,
+            sites::table
+                .filter(sites::listing.eq(Listing::Policy as i16))
+                .select(sites::name)
+        )?;
+        for name in listed
+            .iter()
+            .map(|name| SiteName::stored(name))
+            .filter(|name| !policy.sites.contains_key(name))
+        {
             self.unlist(name.id(), Listing::Unlisted)?;
         }
         for (name, site) in &policy.sites {
             // A person's `remove` outlasts the entry.
-            if !matches!(self.listing(name.id())?, Some(Listing::Policy | Listing::Removed)) {
+            if !matches!(
+                self.listing(name.id())?,
+                Some(Listing::Policy | Listing::Removed)
+            ) {
                 self.list(name, Listing::Policy, None, now)?;
             }
-            let seeds = site.seeds.iter().filter(|_| policy.schedule.revisit != Revisit::Never).map(|url| (url, Purpose::Seed));
-            for (url, purpose) in seeds.chain(site.terms_url.iter().map(|url| (url, Purpose::Terms))) {
+            let seeds = site
+                .seeds
+                .iter()
+                .filter(|_| policy.schedule.revisit != Revisit::Never)
+                .map(|url| (url, Purpose::Seed));
+            for (url, purpose) in
+                seeds.chain(site.terms_url.iter().map(|url| (url, Purpose::Terms)))
+            {
                 self.plant(name, url, purpose, policy, now)?;
             }
         }
         // Waits were reckoned under the old policy, so each waiting site reckons again.
-        let waiting = sites::table.filter(sites::wake_at.gt(now.0).and(sites::listing.le(Listing::Guest as i16)));
+        let waiting = sites::table.filter(
+            sites::wake_at
+                .gt(now.0)
+                .and(sites::listing.le(Listing::Guest as i16)),
+        );
         run!(self, diesel::update(waiting).set(sites::wake_at.eq(now.0)))?;
-        run!(self, diesel::update(sites::table.filter(sites::holder.is_not_null())).set(sites::stirred.eq(true)))?;
+        run!(
+            self,
+            diesel::update(sites::table.filter(sites::holder.is_not_null()))
+                .set(sites::stirred.eq(true))
+        )?;
         Ok(())
     }
 
     /// Lists a URL's site, and makes the URL a seed. It is read when it is due.
     pub fn add_seed(&mut self, url: &Url, policy: &Policy, now: Time) -> Result<()> {
         let name = SiteName::of(url);
-        let listing = if policy.sites.contains_key(&name) { Listing::Policy } else { Listing::Seed };
+        let listing = if policy.sites.contains_key(&name) {
+            Listing::Policy
+        } else {
+            Listing::Seed
+        };
         let before = self.listing(name.id())?;
         if before != Some(listing) {
             self.list(&name, listing, None, now)?;
         }
         self.plant(&name, url, Purpose::Seed, policy, now)?;
-        if before.is_some() { self.stir(&name, now) } else { Ok(()) }
+        if before.is_some() {
+            self.stir(&name, now)
+        } else {
+            Ok(())
+        }
     }
 
-    fn plant(&mut self, site: &SiteName, url: &Url, purpose: Purpose, policy: &Policy, now: Time) -> Result<()> {
+    fn plant(
+        &mut self,
+        site: &SiteName,
+        url: &Url,
+        purpose: Purpose,
+        policy: &Policy,
+        now: Time,
+    ) -> Result<()> {
         let seed = Found::new(normalise(url.clone()).into(), purpose);
         let Some(known) = self.page(site.id(), seed.key)? else {
             return self.add_links(site, vec![&seed], policy, now).map(drop);
         };
         let row = pages::table.find((site.id(), seed.key));
         if known.purpose != purpose && known.purpose != Purpose::Terms {
-            run!(self, diesel::update(row).set((pages::purpose.eq(purpose as i16), pages::depth.eq(0), pages::hops.eq(0))))?;
+            run!(
+                self,
+                diesel::update(row).set((
+                    pages::purpose.eq(purpose as i16),
+                    pages::depth.eq(0),
+                    pages::hops.eq(0)
+                ))
+            )?;
         }
         if known.tried_at.is_none() && known.due > now && known.bar != Some(Bar::Refused) {
-            run!(self, diesel::update(row).set((pages::bar.eq(None::<i16>), pages::rank.eq(Rank::Unread as i16), pages::due.eq(0))))?;
+            run!(
+                self,
+                diesel::update(row).set((
+                    pages::bar.eq(None::<i16>),
+                    pages::rank.eq(Rank::Unread as i16),
+                    pages::due.eq(0)
+                ))
+            )?;
         }
         Ok(())
     }
 
     /// A new `crawl` may try at once where robots.txt failed with no connection made.
     pub fn retry_unreached(&mut self, now: Time) -> Result<()> {
-        let unreached = origins::table.filter(origins::failure.eq(Outcome::Unreachable as i16).and(origins::retry_at.gt(now.0)));
+        let unreached = origins::table.filter(
+            origins::failure
+                .eq(Outcome::Unreachable as i16)
+                .and(origins::retry_at.gt(now.0)),
+        );
         let waiting = sites::table.filter(sites::id.eq_any(unreached.select(origins::site)));
         run!(self, diesel::update(waiting).set(sites::wake_at.eq(now.0)))?;
-        run!(self, diesel::update(unreached).set(origins::retry_at.eq(now.0)))?;
+        run!(
+            self,
+            diesel::update(unreached).set(origins::retry_at.eq(now.0))
+        )?;
         Ok(())
     }
 
     /// The sites that a pass takes: those named and those that they brought in, or else all that may have work.
     pub fn sites_of_pass(&mut self, named: &[SiteName], horizon: Time) -> Result<Vec<SiteId>> {
         if named.is_empty() {
-            let wanted = sites::wake_at.le(horizon.0).or(sites::listing.le(Listing::Seed as i16));
-            return Ok(load!(self, sites::table.filter(wanted).order(sites::wake_at).select(sites::id))?);
+            let wanted = sites::wake_at
+                .le(horizon.0)
+                .or(sites::listing.le(Listing::Seed as i16));
+            return Ok(load!(
+                self,
+                sites::table
+                    .filter(wanted)
+                    .order(sites::wake_at)
+                    .select(sites::id)
+            )?);
         }
         let mut ids: Vec<_> = named.iter().map(SiteName::id).collect();
         let mut taken: std::collections::HashSet<_> = ids.iter().copied().collect();
         let mut brought: Vec<(SiteId, SiteId)> = load!(
             self,
-            sites::table.filter(sites::brought_by.is_not_null()).select((sites::id, sites::brought_by.assume_not_null()))
+            sites::table
+                .filter(sites::brought_by.is_not_null())
+                .select((sites::id, sites::brought_by.assume_not_null()))
         )?;
         loop {
-            let more: Vec<_> = brought.extract_if(.., |(_, by)| taken.contains(by)).collect();
+            let more: Vec<_> = brought
+                .extract_if(.., |(_, by)| taken.contains(by))
+                .collect();
             if more.is_empty() {
                 return Ok(ids);
             }
-            ids.extend(more.into_iter().map(|(id, _)| id).filter(|id| taken.insert(*id)));
+            ids.extend(
+                more.into_iter()
+                    .map(|(id, _)| id)
+                    .filter(|id| taken.insert(*id)),
+            );
         }
     }
 }

@@ -31,16 +31,28 @@ impl Store {
     /// Writes nothing, so that a database from a newer version is refused untouched.
     pub fn versions(&mut self) -> Result<Versions> {
         let tables = match self.is_sqlite() {
-            true => "(SELECT count(*) FROM sqlite_master WHERE name = '__diesel_schema_migrations')",
+            true => {
+                "(SELECT count(*) FROM sqlite_master WHERE name = '__diesel_schema_migrations')"
+            }
             false => "(SELECT count(to_regclass('__diesel_schema_migrations')))",
         };
         let found: Option<i64> = find!(self, diesel::select(sql::<BigInt>(tables)))?;
-        let applied: Vec<String> = if found > Some(0) { load!(self, applied::table.select(applied::version))? } else { Vec::new() };
+        let applied: Vec<String> = if found > Some(0) {
+            load!(self, applied::table.select(applied::version))?
+        } else {
+            Vec::new()
+        };
         // Both folders hold the same versions.
-        let known = MigrationSource::<diesel::sqlite::Sqlite>::migrations(&SQLITE).map_err(|error| Error::Open(error.to_string()))?;
-        let mut pending: Vec<_> = known.iter().map(|migration| migration.name().version().to_string()).collect();
+        let known = MigrationSource::<diesel::sqlite::Sqlite>::migrations(&SQLITE)
+            .map_err(|error| Error::Open(error.to_string()))?;
+        let mut pending: Vec<_> = known
+            .iter()
+            .map(|migration| migration.name().version().to_string())
+            .collect();
         if let Some(unknown) = applied.iter().find(|version| !pending.contains(version)) {
-            return Err(Error::Open(format!("it has migration {unknown}, from a newer Houseguest; upgrade this one")));
+            return Err(Error::Open(format!(
+                "it has migration {unknown}, from a newer Houseguest; upgrade this one"
+            )));
         }
         pending.retain(|version| !applied.contains(version));
         Ok(Versions { applied, pending })
@@ -54,7 +66,9 @@ impl Store {
             let done = match &mut store.backend {
                 Backend::Sqlite(connection) => connection.run_pending_migrations(SQLITE).map(drop),
                 #[cfg(feature = "postgres")]
-                Backend::Postgres(connection) => connection.run_pending_migrations(POSTGRES).map(drop),
+                Backend::Postgres(connection) => {
+                    connection.run_pending_migrations(POSTGRES).map(drop)
+                }
             };
             done.map_err(|error| Error::Open(format!("a migration failed: {error}")))
         })?;
@@ -64,7 +78,13 @@ impl Store {
     pub(super) fn ensure_migrated(&mut self) -> Result<()> {
         let is_current = self.versions()?.pending.is_empty();
         if !self.is_sqlite() {
-            return if is_current { Ok(()) } else { Err(Error::Open("it is not migrated; run `houseguest db migrate`".into())) };
+            return if is_current {
+                Ok(())
+            } else {
+                Err(Error::Open(
+                    "it is not migrated; run `houseguest db migrate`".into(),
+                ))
+            };
         }
         if !is_current {
             self.migrate()?;
@@ -75,14 +95,22 @@ impl Store {
     /// Writes a whole, consistent copy while others go on writing. The copy is itself a database.
     pub fn back_up(&mut self, path: &Path) -> Result<()> {
         if !self.is_sqlite() {
-            return Err(Error::Declined("back PostgreSQL up with its own pg_dump".into()));
+            return Err(Error::Declined(
+                "back PostgreSQL up with its own pg_dump".into(),
+            ));
         }
         if path.exists() {
-            return Err(Error::Declined(format!("{} exists; name a new file", path.display())));
+            return Err(Error::Declined(format!(
+                "{} exists; name a new file",
+                path.display()
+            )));
         }
         // Under its final name, a copy that was cut short could pass for a backup.
         let partial = path.with_added_extension(format!("partial-{}", std::process::id()));
-        let copied = run!(self, diesel::sql_query("VACUUM INTO $1").bind::<Text, _>(partial.to_string_lossy()));
+        let copied = run!(
+            self,
+            diesel::sql_query("VACUUM INTO $1").bind::<Text, _>(partial.to_string_lossy())
+        );
         if let Err(error) = copied {
             let _ = std::fs::remove_file(&partial);
             return Err(error.into());

@@ -32,10 +32,25 @@ use crate::policy::SiteName;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
     /// An idle site has work. `brought` if that is on another site's behalf.
-    Woken { site: SiteName, brought: bool },
+    Woken {
+        site: SiteName,
+        brought: bool,
+    },
     /// A redirect led to a site that is not listed.
-    Unfollowed { site: SiteName, target: String },
-    FrontierFull { site: SiteName },
-    TermsChanged { site: SiteName, url: String },
-    YieldDropped { site: SiteName, pages: i64, of: i64 },
+    Unfollowed {
+        site: SiteName,
+        target: String,
+    },
+    FrontierFull {
+        site: SiteName,
+    },
+    TermsChanged {
+        site: SiteName,
+        url: String,
+    },
+    YieldDropped {
+        site: SiteName,
+        pages: i64,
+        of: i64,
+    },
 }

@@ -129,28 +129,49 @@ impl From<StoredPage> for Page {
 
 impl Store {
     pub fn page(&mut self, site: SiteId, key: PageKey) -> Result<Option<Page>> {
-        let row: Option<StoredPage> = find!(self, pages::table.find((site, key)).select(StoredPage::as_select()))?;
+        let row: Option<StoredPage> = find!(
+            self,
+            pages::table
+                .find((site, key))
+                .select(StoredPage::as_select())
+        )?;
         Ok(row.map(Page::from))
     }
 
     /// Takes pages in the order of their writing; the last word on each stands.
     pub(super) fn write_pages(&mut self, pages: Vec<(SiteId, &Page)>) -> Result<()> {
         let pages = latest(pages.into_iter(), |(site, page)| (*site, page.key));
-        let rows: Vec<_> = pages.into_iter().map(|(site, page)| VisitedPage::new(site, page)).collect();
+        let rows: Vec<_> = pages
+            .into_iter()
+            .map(|(site, page)| VisitedPage::new(site, page))
+            .collect();
         self.insert_all(&rows).map(drop)
     }
 
     /// The next due pages, in the order in which to read them.
     pub fn draw(&mut self, site: SiteId, draw: Draw, now: Time) -> Result<Head> {
-        let mut head = Head { unread_first: draw.unread_first, ..Head::default() };
+        let mut head = Head {
+            unread_first: draw.unread_first,
+            ..Head::default()
+        };
         for rank in draw.ranks() {
             let wanted = i64::from(draw.count) - head.pages.len() as i64;
             // Pages of a later rank wait until those before them have given their links.
             if wanted == 0 || (!head.pages.is_empty() && rank > Rank::Unread) {
                 break;
             }
-            let due = pages::table.filter(pages::site.eq(site).and(pages::rank.eq(rank as i16)).and(pages::due.le(now.0)));
-            let rows: Vec<StoredPage> = load!(self, due.order(pages::due).limit(wanted).select(StoredPage::as_select()))?;
+            let due = pages::table.filter(
+                pages::site
+                    .eq(site)
+                    .and(pages::rank.eq(rank as i16))
+                    .and(pages::due.le(now.0)),
+            );
+            let rows: Vec<StoredPage> = load!(
+                self,
+                due.order(pages::due)
+                    .limit(wanted)
+                    .select(StoredPage::as_select())
+            )?;
             head.pages.reserve_exact(rows.len());
             head.pages.extend(rows.into_iter().map(Page::from));
         }
@@ -160,8 +181,10 @@ impl Store {
     pub fn next_due(&mut self, site: SiteId) -> Result<Time> {
         let mut soonest = Time::NEVER;
         for rank in Rank::ALL {
-            let ranked = pages::table.filter(pages::site.eq(site).and(pages::rank.eq(*rank as i16)));
-            let due: Option<i64> = find!(self, ranked.order(pages::due).limit(1).select(pages::due))?;
+            let ranked =
+                pages::table.filter(pages::site.eq(site).and(pages::rank.eq(*rank as i16)));
+            let due: Option<i64> =
+                find!(self, ranked.order(pages::due).limit(1).select(pages::due))?;
             soonest = due.map_or(soonest, |due| soonest.min(Time(due)));
         }
         Ok(soonest)
@@ -170,8 +193,17 @@ impl Store {
     /// Makes due the pages that these bars hold back. Each is judged again before it is asked for.
     pub(super) fn lift_bars(&mut self, site: SiteId, bars: &[Bar], now: Time) -> Result<()> {
         // Only a page that waits for robots.txt has a date, and the index finds those among millions.
-        let before = if bars == [Bar::RobotsUnreadable] { Time::NEVER.0 } else { i64::MAX };
-        let barred = pages::table.filter(pages::site.eq(site).and(pages::rank.eq(Rank::Barred as i16)).and(pages::due.lt(before)));
+        let before = if bars == [Bar::RobotsUnreadable] {
+            Time::NEVER.0
+        } else {
+            i64::MAX
+        };
+        let barred = pages::table.filter(
+            pages::site
+                .eq(site)
+                .and(pages::rank.eq(Rank::Barred as i16))
+                .and(pages::due.lt(before)),
+        );
         let any: Option<i64> = find!(self, barred.limit(1).select(pages::key))?;
         if any.is_none() {
             return Ok(());
@@ -179,18 +211,35 @@ impl Store {
         let rank = case_when::<_, _, SmallInt>(pages::outcome.is_null(), Rank::Unread as i16)
             .when(pages::leads.or(pages::facts.gt(0)), Rank::Fruitful as i16)
             .otherwise(Rank::Rest as i16);
-        let lifted = (pages::bar.eq(None::<i16>), pages::rank.eq(rank), pages::due.eq(now.0));
-        run!(self, diesel::update(barred.filter(pages::bar.eq_any(bars.iter().map(|bar| *bar as i16)))).set(lifted))?;
+        let lifted = (
+            pages::bar.eq(None::<i16>),
+            pages::rank.eq(rank),
+            pages::due.eq(now.0),
+        );
+        run!(
+            self,
+            diesel::update(barred.filter(pages::bar.eq_any(bars.iter().map(|bar| *bar as i16))))
+                .set(lifted)
+        )?;
         Ok(())
     }
 
     /// A page that this one led to has given facts.
     pub(super) fn credit(&mut self, site: SiteId, key: PageKey) -> Result<()> {
-        let list = pages::table.find((site, key)).filter(pages::leads.eq(false));
+        let list = pages::table
+            .find((site, key))
+            .filter(pages::leads.eq(false));
         let known: Option<i16> = find!(self, list.select(pages::rank))?;
         if let Some(rank) = known {
-            let rank = if rank == Rank::Rest as i16 { Rank::Fruitful as i16 } else { rank };
-            run!(self, diesel::update(list).set((pages::leads.eq(true), pages::rank.eq(rank))))?;
+            let rank = if rank == Rank::Rest as i16 {
+                Rank::Fruitful as i16
+            } else {
+                rank
+            };
+            run!(
+                self,
+                diesel::update(list).set((pages::leads.eq(true), pages::rank.eq(rank)))
+            )?;
         }
         Ok(())
     }

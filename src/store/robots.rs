@@ -43,26 +43,41 @@ pub(super) struct RobotsCache(HashMap<(i64, i64), Arc<Robots>>);
 impl Store {
     /// A version of a robots.txt or of terms, as it was served.
     pub fn body(&mut self, version: i64) -> Result<Option<Vec<u8>>> {
-        Ok(find!(self, bodies::table.find(version).select(bodies::body))?)
+        Ok(find!(
+            self,
+            bodies::table.find(version).select(bodies::body)
+        )?)
     }
 
     fn parsed(&mut self, version: i64, policy: &Policy) -> Result<Option<Arc<Robots>>> {
         if let Some(robots) = self.robots.0.get(&(version, policy.version)) {
             return Ok(Some(robots.clone()));
         }
-        let Some(body) = (if version == ABSENT { Some(Vec::new()) } else { self.body(version)? }) else { return Ok(None) };
+        let Some(body) = (if version == ABSENT {
+            Some(Vec::new())
+        } else {
+            self.body(version)?
+        }) else {
+            return Ok(None);
+        };
         let robots = Arc::new(Robots::parse(&body, &policy.identity.agents()));
         if self.robots.0.len() >= 256 {
             self.robots.0.clear();
         }
-        self.robots.0.insert((version, policy.version), robots.clone());
+        self.robots
+            .0
+            .insert((version, policy.version), robots.clone());
         Ok(Some(robots))
     }
 
     pub(super) fn origins(&mut self, site: SiteId, policy: &Policy) -> Result<Vec<Origin>> {
         let rows: Vec<OriginRow> = load!(self, origins::table.filter(origins::site.eq(site)))?;
         let origin = |row: OriginRow| {
-            let robots = row.robots.map(|version| self.parsed(version, policy)).transpose()?.flatten();
+            let robots = row
+                .robots
+                .map(|version| self.parsed(version, policy))
+                .transpose()?
+                .flatten();
             Ok(Origin {
                 base: row.base,
                 robots: row.robots.zip(robots),
@@ -75,20 +90,34 @@ impl Store {
     }
 
     /// Records a try at an origin's robots.txt. A failed one leaves the last copy in place.
-    pub(super) fn write_origin(&mut self, site: &SiteName, origin: &Origin, body: &[u8], now: Time) -> Result<()> {
+    pub(super) fn write_origin(
+        &mut self,
+        site: &SiteName,
+        origin: &Origin,
+        body: &[u8],
+        now: Time,
+    ) -> Result<()> {
         let id = site.id();
         let before: Option<OriginRow> = find!(self, origins::table.find((id, &origin.base)))?;
-        let (old_version, old_read_at) = before.as_ref().map_or((None, 0), |row| (row.robots, row.read_at));
+        let (old_version, old_read_at) = before
+            .as_ref()
+            .map_or((None, 0), |row| (row.robots, row.read_at));
         let copy = origin.robots.as_ref().filter(|_| origin.failure.is_none());
         self.insert_all(&[OriginRow {
             site: id,
             base: origin.base.clone(),
             robots: copy.map(|(version, _)| *version).or(old_version),
-            read_at: if copy.is_some() { origin.read_at.0 } else { old_read_at },
+            read_at: if copy.is_some() {
+                origin.read_at.0
+            } else {
+                old_read_at
+            },
             failure: origin.failure.map(|outcome| outcome as i16),
             retry_at: origin.retry_at.0,
         }])?;
-        let Some((version, robots)) = copy else { return Ok(()) };
+        let Some((version, robots)) = copy else {
+            return Ok(());
+        };
         if *version != ABSENT {
             self.keep_evidence(id, &origin.robots_url(), body, now)?;
         }
@@ -103,25 +132,64 @@ impl Store {
     }
 
     /// A new Disallow erases what was kept of a page, whether or not the page is due.
-    fn erase_forbidden(&mut self, site: &SiteName, base: &str, robots: &Robots, now: Time) -> Result<()> {
-        let forbids = |url: &Url| normal_form::origin(url) == base && (robots.forbids_search() || !robots.allows(url));
+    fn erase_forbidden(
+        &mut self,
+        site: &SiteName,
+        base: &str,
+        robots: &Robots,
+        now: Time,
+    ) -> Result<()> {
+        let forbids = |url: &Url| {
+            normal_form::origin(url) == base && (robots.forbids_search() || !robots.allows(url))
+        };
         let mut after = i64::MIN;
         loop {
-            let live = pages::table.filter(pages::site.eq(site.id()).and(pages::key.gt(after)).and(pages::checked_at.is_not_null()));
-            let some: Vec<(i64, String)> = load!(self, live.order(pages::key).limit(5000).select((pages::key, pages::url)))?;
-            let Some((last, _)) = some.last() else { return Ok(()) };
+            let live = pages::table.filter(
+                pages::site
+                    .eq(site.id())
+                    .and(pages::key.gt(after))
+                    .and(pages::checked_at.is_not_null()),
+            );
+            let some: Vec<(i64, String)> = load!(
+                self,
+                live.order(pages::key)
+                    .limit(5000)
+                    .select((pages::key, pages::url))
+            )?;
+            let Some((last, _)) = some.last() else {
+                return Ok(());
+            };
             after = *last;
-            for (key, url) in some.iter().filter(|(_, url)| Url::parse(url).is_ok_and(|url| forbids(&url))) {
+            for (key, url) in some
+                .iter()
+                .filter(|(_, url)| Url::parse(url).is_ok_and(|url| forbids(&url)))
+            {
                 self.erase_page(site.id(), *key, Some(url), now)?;
             }
         }
     }
 
-    pub(super) fn write_terms(&mut self, site: &SiteName, url: &str, text: &str, now: Time) -> Result<()> {
-        let copies = evidence::table.filter(evidence::site.eq(site.id()).and(evidence::url.eq(url)));
-        let latest: Option<i64> = find!(self, copies.order(evidence::last_seen.desc()).limit(1).select(evidence::version))?;
+    pub(super) fn write_terms(
+        &mut self,
+        site: &SiteName,
+        url: &str,
+        text: &str,
+        now: Time,
+    ) -> Result<()> {
+        let copies =
+            evidence::table.filter(evidence::site.eq(site.id()).and(evidence::url.eq(url)));
+        let latest: Option<i64> = find!(
+            self,
+            copies
+                .order(evidence::last_seen.desc())
+                .limit(1)
+                .select(evidence::version)
+        )?;
         if latest.is_some_and(|version| version != digest(text.as_bytes())) {
-            self.notices.push(Notice::TermsChanged { site: site.clone(), url: url.into() });
+            self.notices.push(Notice::TermsChanged {
+                site: site.clone(),
+                url: url.into(),
+            });
         }
         self.keep_evidence(site.id(), url, text.as_bytes(), now)
     }
@@ -129,6 +197,13 @@ impl Store {
     fn keep_evidence(&mut self, site: SiteId, url: &str, body: &[u8], now: Time) -> Result<()> {
         let version = digest(body);
         self.insert_all(&[Body { version, body }])?;
-        self.insert_all(&[Evidence { site, url, version, first_seen: now.0, last_seen: now.0 }]).map(drop)
+        self.insert_all(&[Evidence {
+            site,
+            url,
+            version,
+            first_seen: now.0,
+            last_seen: now.0,
+        }])
+        .map(drop)
     }
 }

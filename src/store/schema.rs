@@ -262,4 +262,6 @@ diesel::table! {
     }
 }
 
-diesel::allow_tables_to_appear_in_same_query!(bodies, changes, evidence, facts, origins, paces, pages, requests, sightings, sites, texts);
+diesel::allow_tables_to_appear_in_same_query!(
+    bodies, changes, evidence, facts, origins, paces, pages, requests, sightings, sites, texts
+);

@@ -44,7 +44,10 @@ pub struct Loaded {
 
 impl Store {
     pub fn site(&mut self, site: SiteId) -> Result<Option<SiteRow>> {
-        Ok(find!(self, sites::table.find(site).select(SiteRow::as_select()))?)
+        Ok(find!(
+            self,
+            sites::table.find(site).select(SiteRow::as_select())
+        )?)
     }
 
     /// The rules' view of a site, as it is stored. This changes nothing.
@@ -60,7 +63,11 @@ impl Store {
             slow: duration(row.slow),
             known: row.known as u32,
             linkers: row.linkers as u32,
-            sharers: if listing == Listing::Discovered { self.discovered_beside(&name)? } else { 1 },
+            sharers: if listing == Listing::Discovered {
+                self.discovered_beside(&name)?
+            } else {
+                1
+            },
         };
         let standing = Standing {
             refusals: pace.refusals as u8,
@@ -70,9 +77,20 @@ impl Store {
             until: Time(row.suspended_until),
             cause: row.cause.and_then(Cause::from_code),
         };
-        let traps = row.traps.as_deref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+        let traps = row
+            .traps
+            .as_deref()
+            .and_then(|json| serde_json::from_str(json).ok())
+            .unwrap_or_default();
         let origins = self.origins(row.id, policy)?;
-        Ok(Conduct { settings: policy.site(&name).clone(), orders, pace: pace.pace(), standing, origins, traps })
+        Ok(Conduct {
+            settings: policy.site(&name).clone(),
+            orders,
+            pace: pace.pace(),
+            standing,
+            origins,
+            traps,
+        })
     }
 
     /// Whether the site, or a domain above it, has opted out; and whether one waits, stopped, for a person's verdict.
@@ -80,21 +98,48 @@ impl Store {
         let (mut opted_out, mut stopped) = (false, false);
         for domain in name.and_parents() {
             opted_out |= count!(self, opt_outs::table.find(domain))? > 0;
-            stopped |= count!(self, inbox::table.filter(inbox::site.eq(domain).and(inbox::stops).and(inbox::verdict.is_null())))? > 0;
+            stopped |= count!(
+                self,
+                inbox::table.filter(
+                    inbox::site
+                        .eq(domain)
+                        .and(inbox::stops)
+                        .and(inbox::verdict.is_null())
+                )
+            )? > 0;
         }
         Ok((opted_out, stopped))
     }
 
     /// Loads a site that this worker holds. `is_new` if it has only just taken it.
-    pub fn load_site(&mut self, name: &SiteName, is_new: bool, policy: &Policy, now: Time) -> Result<Loaded> {
+    pub fn load_site(
+        &mut self,
+        name: &SiteName,
+        is_new: bool,
+        policy: &Policy,
+        now: Time,
+    ) -> Result<Loaded> {
         let id = name.id();
-        let mut row = self.site(id)?.ok_or_else(|| Error::Declined(format!("{name} is not a known site")))?;
+        let mut row = self
+            .site(id)?
+            .ok_or_else(|| Error::Declined(format!("{name} is not a known site")))?;
         let recipe = policy.site(name).recipe;
         if row.recipe != recipe && row.known > 1 {
-            self.lift_bars(id, &[Bar::NotIncluded, Bar::Excluded, Bar::Action, Bar::NotListed, Bar::Robots], now)?;
+            self.lift_bars(
+                id,
+                &[
+                    Bar::NotIncluded,
+                    Bar::Excluded,
+                    Bar::Action,
+                    Bar::NotListed,
+                    Bar::Robots,
+                ],
+                now,
+            )?;
         }
         if row.stirred || (row.recipe != recipe && row.known > 1) {
-            let read = diesel::update(sites::table.find(id)).set((sites::stirred.eq(false), sites::recipe.eq(recipe)));
+            let read = diesel::update(sites::table.find(id))
+                .set((sites::stirred.eq(false), sites::recipe.eq(recipe)));
             // Read again under the row's lock, or a decision made this instant would be missed.
             row = find!(self, read.returning(SiteRow::as_returning()))?.unwrap_or(row);
         }
@@ -106,19 +151,40 @@ impl Store {
         if let Some(last) = last_request.filter(|_| is_new) {
             self.recover(&mut conduct, last, policy, now)?;
         }
-        Ok(Loaded { conduct, last_request, takedowns: self.takedowns(name)? })
+        Ok(Loaded {
+            conduct,
+            last_request,
+            takedowns: self.takedowns(name)?,
+        })
     }
 
     /// Makes up for whatever the site's last holder left undone: a request with no end, and pages that were
     /// read but not stored. Those count as read, and wait for their next visit.
-    fn recover(&mut self, conduct: &mut Conduct, last: i64, policy: &Policy, now: Time) -> Result<()> {
-        let Some(latest) = self.request(last)? else { return Ok(()) };
+    fn recover(
+        &mut self,
+        conduct: &mut Conduct,
+        last: i64,
+        policy: &Policy,
+        now: Time,
+    ) -> Result<()> {
+        let Some(latest) = self.request(last)? else {
+            return Ok(());
+        };
         let is_shared = !self.is_sqlite();
         let pace = &mut conduct.pace;
         if latest.ended_at.is_none() && pace.last_end <= latest.started_at {
             // On one machine a dead process has no request in flight. A silent worker may have.
-            pace.last_end = (if is_shared { now + policy.limits.timeout.0 } else { now }).max(Time(latest.started_at.0 + 1));
-            run!(self, diesel::update(paces::table.find(latest.site)).set(paces::last_end.eq(pace.last_end.0)))?;
+            pace.last_end = (if is_shared {
+                now + policy.limits.timeout.0
+            } else {
+                now
+            })
+            .max(Time(latest.started_at.0 + 1));
+            run!(
+                self,
+                diesel::update(paces::table.find(latest.site))
+                    .set(paces::last_end.eq(pace.last_end.0))
+            )?;
         } else if is_shared && !self.is_own_request(latest.id) && now - pace.last_end < MINUTE {
             // Another machine's clock dated that end.
             pace.last_end = pace.last_end.max(now);
@@ -126,26 +192,42 @@ impl Store {
         let mut next = Some(latest);
         while let Some(request) = next {
             // Anything but a success is committed together with all that came before it.
-            if request.outcome.is_some_and(|outcome| !outcome.is_success() || request.purpose == Purpose::Robots) {
+            if request
+                .outcome
+                .is_some_and(|outcome| !outcome.is_success() || request.purpose == Purpose::Robots)
+            {
                 break;
             }
             match self.page(request.site, normal_form::key(&request.url))? {
                 Some(mut page) if page.tried_at < Some(request.started_at) => {
                     page.outcome = page.outcome.filter(|outcome| *outcome != Outcome::Busy);
-                    revisit::put_off(&mut page, &policy.schedule, request.ended_at.unwrap_or(request.started_at));
+                    revisit::put_off(
+                        &mut page,
+                        &policy.schedule,
+                        request.ended_at.unwrap_or(request.started_at),
+                    );
                     self.write_pages(vec![(request.site, &page)])?;
                 }
                 None if request.ended_at.is_none() => {}
                 _ => break,
             }
-            next = request.previous.map(|id| self.request(id)).transpose()?.flatten();
+            next = request
+                .previous
+                .map(|id| self.request(id))
+                .transpose()?
+                .flatten();
         }
         Ok(())
     }
 
     pub(super) fn write_traps(&mut self, site: SiteId, traps: &Traps) -> Result<()> {
-        let json = serde_json::to_string(traps).ok().filter(|_| !traps.is_empty());
-        run!(self, diesel::update(sites::table.find(site)).set(sites::traps.eq(&json)))?;
+        let json = serde_json::to_string(traps)
+            .ok()
+            .filter(|_| !traps.is_empty());
+        run!(
+            self,
+            diesel::update(sites::table.find(site)).set(sites::traps.eq(&json))
+        )?;
         Ok(())
     }
 
@@ -153,23 +235,44 @@ impl Store {
     pub fn retire(&mut self, name: &SiteName, not_before: Time, now: Time) -> Result<Time> {
         let row = sites::table.find(name.id());
         // The row is locked first, so that links which others add from now on wake the site again.
-        let stirred: Option<bool> = find!(self, diesel::update(row).set(sites::holder.eq(None::<i64>)).returning(sites::stirred))?;
-        let wake_at = if stirred == Some(true) { now } else { self.next_due(name.id())?.max(not_before) };
+        let stirred: Option<bool> = find!(
+            self,
+            diesel::update(row)
+                .set(sites::holder.eq(None::<i64>))
+                .returning(sites::stirred)
+        )?;
+        let wake_at = if stirred == Some(true) {
+            now
+        } else {
+            self.next_due(name.id())?.max(not_before)
+        };
         run!(self, diesel::update(row).set(sites::wake_at.eq(wake_at.0)))?;
         Ok(wake_at)
     }
 
     /// The site has more to do.
     pub(super) fn wake(&mut self, site: &SiteName, brought: bool, now: Time) -> Result<()> {
-        run!(self, diesel::update(sites::table.find(site.id())).set(sites::wake_at.eq(now.0)))?;
-        self.notices.push(Notice::Woken { site: site.clone(), brought });
+        run!(
+            self,
+            diesel::update(sites::table.find(site.id())).set(sites::wake_at.eq(now.0))
+        )?;
+        self.notices.push(Notice::Woken {
+            site: site.clone(),
+            brought,
+        });
         Ok(())
     }
 
     /// The site's stored state has changed under its holder, who must read it again.
     pub(super) fn stir(&mut self, site: &SiteName, now: Time) -> Result<()> {
-        let stirred = (sites::stirred.eq(sites::holder.is_not_null()), sites::wake_at.eq(now.0));
-        run!(self, diesel::update(sites::table.find(site.id())).set(stirred))?;
+        let stirred = (
+            sites::stirred.eq(sites::holder.is_not_null()),
+            sites::wake_at.eq(now.0),
+        );
+        run!(
+            self,
+            diesel::update(sites::table.find(site.id())).set(stirred)
+        )?;
         Ok(())
     }
 }

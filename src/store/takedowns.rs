@@ -19,7 +19,11 @@ impl HashKey {
 
     /// The same for each scheme, port and `www.` of a URL in normal form.
     pub fn hash(&self, url: &Url) -> i64 {
-        let name = [SiteName::of(url).as_str(), &url[Position::BeforePath..Position::AfterQuery]].concat();
+        let name = [
+            SiteName::of(url).as_str(),
+            &url[Position::BeforePath..Position::AfterQuery],
+        ]
+        .concat();
         SipHasher24::new_with_key(&self.0).hash(name.as_bytes()) as i64
     }
 
@@ -38,7 +42,8 @@ pub struct Takedowns {
 
 impl Takedowns {
     pub fn covers(&self, url: &str) -> bool {
-        !self.hashes.is_empty() && Url::parse(url).is_ok_and(|url| self.hashes.contains(&self.key.hash(&url)))
+        !self.hashes.is_empty()
+            && Url::parse(url).is_ok_and(|url| self.hashes.contains(&self.key.hash(&url)))
     }
 }
 
@@ -49,16 +54,37 @@ impl Store {
 
     pub(super) fn make_hash_key(&mut self) -> Result<HashKey> {
         let key = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new());
-        let key = key.map_err(|_| std::io::Error::other("the system gave no random bytes"))?.expose();
-        let counters = (crawl::policy.eq(0), crawl::discovered.eq(0), crawl::last_change.eq(0), crawl::expired_change.eq(0));
-        run!(self, diesel::insert_into(crawl::table).values((crawl::id.eq(1), crawl::hash_key.eq(&key[..]), counters)).on_conflict_do_nothing())?;
+        let key = key
+            .map_err(|_| std::io::Error::other("the system gave no random bytes"))?
+            .expose();
+        let counters = (
+            crawl::policy.eq(0),
+            crawl::discovered.eq(0),
+            crawl::last_change.eq(0),
+            crawl::expired_change.eq(0),
+        );
+        run!(
+            self,
+            diesel::insert_into(crawl::table)
+                .values((crawl::id.eq(1), crawl::hash_key.eq(&key[..]), counters))
+                .on_conflict_do_nothing()
+        )?;
         // Another process may have been first.
-        let stored: Vec<u8> = find!(self, crawl::table.select(crawl::hash_key))?.unwrap_or_default();
+        let stored: Vec<u8> =
+            find!(self, crawl::table.select(crawl::hash_key))?.unwrap_or_default();
         Ok(HashKey::from_bytes(&stored))
     }
 
     pub fn takedowns(&mut self, site: &SiteName) -> Result<Takedowns> {
-        let hashes: Vec<i64> = load!(self, takedowns::table.filter(takedowns::site.eq(site.id())).select(takedowns::hash))?;
-        Ok(Takedowns { key: self.hash_key, hashes: hashes.into_iter().collect() })
+        let hashes: Vec<i64> = load!(
+            self,
+            takedowns::table
+                .filter(takedowns::site.eq(site.id()))
+                .select(takedowns::hash)
+        )?;
+        Ok(Takedowns {
+            key: self.hash_key,
+            hashes: hashes.into_iter().collect(),
+        })
     }
 }

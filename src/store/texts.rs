@@ -34,7 +34,9 @@ thread_local! {
 impl StoredArticle {
     pub fn pack(&self) -> Vec<u8> {
         let json = serde_json::to_vec(self).expect("an article is plain data");
-        COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&json)).expect("compressing to memory cannot fail")
+        COMPRESSOR
+            .with_borrow_mut(|compressor| compressor.compress(&json))
+            .expect("compressing to memory cannot fail")
     }
 
     pub fn unpack(packed: &[u8]) -> Result<Self> {
@@ -60,15 +62,32 @@ batch_row!(TextRow<'a> for texts key "site, page" updates [] {
 });
 
 impl Store {
-    pub(super) fn write_text(&mut self, site: SiteId, page: &Page, content: &Content, policy: &Policy, now: Time) -> Result<()> {
+    pub(super) fn write_text(
+        &mut self,
+        site: SiteId,
+        page: &Page,
+        content: &Content,
+        policy: &Policy,
+        now: Time,
+    ) -> Result<()> {
         let was_shown = content.checked_before.is_some() && self.drop_text(site, page.key, now)?;
         let mut is_shown = false;
         if let Some(text) = &content.text {
             // With the page's key for a digest, the text has no twin.
-            let digest = text.digest.filter(|_| policy.keep.fold_duplicates).unwrap_or(page.key);
+            let digest = text
+                .digest
+                .filter(|_| policy.keep.fold_duplicates)
+                .unwrap_or(page.key);
             is_shown = digest == page.key || self.twin(site, digest, false)?.is_none();
             let expires_at = text.expires_at.map(|time| time.0);
-            self.insert_all(&[TextRow { site, page: page.key, digest, folded: !is_shown, expires_at, article: &text.packed }])?;
+            self.insert_all(&[TextRow {
+                site,
+                page: page.key,
+                digest,
+                folded: !is_shown,
+                expires_at,
+                article: &text.packed,
+            }])?;
         }
         let kind = match (was_shown, is_shown) {
             (false, true) => Kind::New,
@@ -81,17 +100,32 @@ impl Store {
     }
 
     fn twin(&mut self, site: SiteId, digest: i64, folded: bool) -> Result<Option<PageKey>> {
-        let same = texts::table.filter(texts::site.eq(site).and(texts::digest.eq(digest)).and(texts::folded.eq(folded)));
+        let same = texts::table.filter(
+            texts::site
+                .eq(site)
+                .and(texts::digest.eq(digest))
+                .and(texts::folded.eq(folded)),
+        );
         Ok(find!(self, same.limit(1).select(texts::page))?)
     }
 
     /// Returns true if the text was shown in exports. A duplicate then takes its place.
     pub(super) fn drop_text(&mut self, site: SiteId, page: PageKey, now: Time) -> Result<bool> {
-        let dropped: Option<(i64, bool)> = find!(self, diesel::delete(texts::table.find((site, page))).returning((texts::digest, texts::folded)))?;
-        let Some((digest, false)) = dropped else { return Ok(false) };
+        let dropped: Option<(i64, bool)> = find!(
+            self,
+            diesel::delete(texts::table.find((site, page)))
+                .returning((texts::digest, texts::folded))
+        )?;
+        let Some((digest, false)) = dropped else {
+            return Ok(false);
+        };
         if let Some(heir) = self.twin(site, digest, true)? {
-            run!(self, diesel::update(texts::table.find((site, heir))).set(texts::folded.eq(false)))?;
-            let url: Option<String> = find!(self, pages::table.find((site, heir)).select(pages::url))?;
+            run!(
+                self,
+                diesel::update(texts::table.find((site, heir))).set(texts::folded.eq(false))
+            )?;
+            let url: Option<String> =
+                find!(self, pages::table.find((site, heir)).select(pages::url))?;
             self.note_change(site, (Subject::Page, heir), Kind::New, url.as_deref(), now);
         }
         Ok(true)

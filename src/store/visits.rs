@@ -64,7 +64,13 @@ pub struct RobotsTry {
 
 impl Visit {
     pub fn new(site: SiteName, page: Option<Page>, at: Time) -> Self {
-        Self { site, at, page, links: Vec::new(), kept: Kept::AsBefore }
+        Self {
+            site,
+            at,
+            page,
+            links: Vec::new(),
+            kept: Kept::AsBefore,
+        }
     }
 }
 
@@ -74,16 +80,28 @@ impl Store {
         let mut pages = Vec::new();
         let mut accepted = Vec::new();
         for visits in by_site {
-            let Some(Visit { site, .. }) = visits.first() else { continue };
+            let Some(Visit { site, .. }) = visits.first() else {
+                continue;
+            };
             let (id, taken_down) = (site.id(), self.takedowns(site)?);
             // A site's data may have been erased while its last page was on the way.
-            let keeps_much = visits.iter().any(|visit| !matches!(visit.kept, Kept::AsBefore));
+            let keeps_much = visits
+                .iter()
+                .any(|visit| !matches!(visit.kept, Kept::AsBefore));
             if keeps_much && self.listing(id)? == Some(Listing::Removed) {
                 continue;
             }
             let start = accepted.len();
-            accepted.extend(visits.iter().filter(|visit| visit.page.as_ref().is_none_or(|page| !taken_down.covers(&page.url))));
-            for page in accepted[start..].iter().filter_map(|visit| visit.page.as_ref()) {
+            accepted.extend(visits.iter().filter(|visit| {
+                visit
+                    .page
+                    .as_ref()
+                    .is_none_or(|page| !taken_down.covers(&page.url))
+            }));
+            for page in accepted[start..]
+                .iter()
+                .filter_map(|visit| visit.page.as_ref())
+            {
                 if page.purpose == Purpose::Caller && self.page(id, page.key)?.is_none() {
                     self.count_pages(id, 1)?;
                 }
@@ -92,17 +110,35 @@ impl Store {
         }
         self.write_pages(pages)?;
         for visits in accepted.chunk_by(|a, b| a.site == b.site) {
-            visits.iter().try_for_each(|visit| self.keep(visit, policy))?;
+            visits
+                .iter()
+                .try_for_each(|visit| self.keep(visit, policy))?;
             self.write_links(visits, policy)?;
         }
         Ok(())
     }
 
-    fn keep(&mut self, Visit { site, at, page, kept, .. }: &Visit, policy: &Policy) -> Result<()> {
+    fn keep(
+        &mut self,
+        Visit {
+            site,
+            at,
+            page,
+            kept,
+            ..
+        }: &Visit,
+        policy: &Policy,
+    ) -> Result<()> {
         match (kept, page) {
-            (Kept::Gone, Some(page)) => self.forget_page(site.id(), page.key, Some(&page.url), *at).map(drop),
-(Kept::Erased, Some(page)) => self.erase_page(site.id(), page.key, Some(&page.url), *at),
-            (Kept::Away(last_seen), Some(page)) => self.doubt_facts(site.id(), page.key, Doubt::Away, *last_seen, *at),
+            (Kept::Gone, Some(page)) => self
+                .forget_page(site.id(), page.key, Some(&page.url), *at)
+                .map(drop),
+            (Kept::Erased, Some(page)) => {
+                self.erase_page(site.id(), page.key, Some(&page.url), *at)
+            }
+            (Kept::Away(last_seen), Some(page)) => {
+                self.doubt_facts(site.id(), page.key, Doubt::Away, *last_seen, *at)
+            }
             (Kept::Fresh(content), Some(page)) => {
                 self.write_facts(site, page, content, *at)?;
                 self.write_text(site.id(), page, content, policy, *at)
@@ -131,14 +167,23 @@ impl Store {
     }
 
     fn write_links(&mut self, visits: &[&Visit], policy: &Policy) -> Result<()> {
-        let Some(Visit { site, at, .. }) = visits.last() else { return Ok(()) };
+        let Some(Visit { site, at, .. }) = visits.last() else {
+            return Ok(());
+        };
         let mut by_target: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for link in visits.iter().flat_map(|visit| &visit.links) {
-            by_target.entry(link.elsewhere.as_ref()).or_default().push(link);
+            by_target
+                .entry(link.elsewhere.as_ref())
+                .or_default()
+                .push(link);
         }
-        by_target.into_iter().try_for_each(|(target, links)| match target {
-            None => self.add_links(site, links, policy, *at).map(drop),
-            Some((target, admission)) => self.pass_links(site, target, *admission, links, policy, *at),
-        })
+        by_target
+            .into_iter()
+            .try_for_each(|(target, links)| match target {
+                None => self.add_links(site, links, policy, *at).map(drop),
+                Some((target, admission)) => {
+                    self.pass_links(site, target, *admission, links, policy, *at)
+                }
+            })
     }
 }

@@ -49,21 +49,57 @@ impl Store {
             store.reap()?;
             let taken: Vec<_> = store.workers()?.iter().map(|worker| worker.slot).collect();
             let slot = (0..SLOTS as i16).find(|slot| !taken.contains(slot));
-            let slot = slot.ok_or_else(|| Error::Declined(format!("{SLOTS} workers use this database already")))?;
-            let lock = if store.is_sqlite() { store.lock(slot)? } else { None };
-            let expiry = sql::<BigInt>(&if store.is_sqlite() { "0".into() } else { format!("{DATABASE_NOW} + {}", micros(lease)) });
-            let who = (workers::id.eq(id), workers::slot.eq(slot), workers::name.eq(name), workers::address.eq(address));
-            run!(store, diesel::insert_into(workers::table).values((who, workers::started_at.eq(now.0), workers::expires_at.eq(expiry))))?;
-            let last: Option<i64> = find!(store, requests::table.order(requests::id.desc()).limit(1).select(requests::id))?;
+            let slot = slot.ok_or_else(|| {
+                Error::Declined(format!("{SLOTS} workers use this database already"))
+            })?;
+            let lock = if store.is_sqlite() {
+                store.lock(slot)?
+            } else {
+                None
+            };
+            let expiry = sql::<BigInt>(&if store.is_sqlite() {
+                "0".into()
+            } else {
+                format!("{DATABASE_NOW} + {}", micros(lease))
+            });
+            let who = (
+                workers::id.eq(id),
+                workers::slot.eq(slot),
+                workers::name.eq(name),
+                workers::address.eq(address),
+            );
+            run!(
+                store,
+                diesel::insert_into(workers::table).values((
+                    who,
+                    workers::started_at.eq(now.0),
+                    workers::expires_at.eq(expiry)
+                ))
+            )?;
+            let last: Option<i64> = find!(
+                store,
+                requests::table
+                    .order(requests::id.desc())
+                    .limit(1)
+                    .select(requests::id)
+            )?;
             Ok((slot, lock, last.unwrap_or_default()))
         })?;
-        self.membership = Some(Membership { id, slot, lease, renewed, _lock: lock });
+        self.membership = Some(Membership {
+            id,
+            slot,
+            lease,
+            renewed,
+            _lock: lock,
+        });
         self.limit_transactions()?;
         Ok((last / SLOTS + 1) * SLOTS + i64::from(slot))
     }
 
     pub fn leave(&mut self) -> Result<()> {
-        let Some(Membership { id, .. }) = self.membership else { return Ok(()) };
+        let Some(Membership { id, .. }) = self.membership else {
+            return Ok(());
+        };
         self.write(|store| store.dismiss(id))?;
         self.membership = None;
         Ok(())
@@ -71,14 +107,23 @@ impl Store {
 
     pub fn workers(&mut self) -> Result<Vec<Worker>> {
         use workers::{address, id, name, slot, started_at};
-        Ok(load!(self, workers::table.order(slot).select((id, slot, name, address, started_at)))?)
+        Ok(load!(
+            self,
+            workers::table
+                .order(slot)
+                .select((id, slot, name, address, started_at))
+        )?)
     }
 
     /// Frees the sites of workers that have died.
     pub fn reap(&mut self) -> Result<()> {
         if self.is_sqlite() {
             let own = self.own_id();
-            for worker in self.workers()?.into_iter().filter(|worker| Some(worker.id) != own) {
+            for worker in self
+                .workers()?
+                .into_iter()
+                .filter(|worker| Some(worker.id) != own)
+            {
                 if self.lock(worker.slot)?.is_some() {
                     self.dismiss(worker.id)?;
                 }
@@ -92,7 +137,11 @@ impl Store {
 
     fn dismiss(&mut self, id: i64) -> Result<()> {
         run!(self, diesel::delete(workers::table.find(id)))?;
-        run!(self, diesel::update(sites::table.filter(sites::holder.eq(id))).set((sites::holder.eq(None::<i64>), sites::wake_at.eq(0))))?;
+        run!(
+            self,
+            diesel::update(sites::table.filter(sites::holder.eq(id)))
+                .set((sites::holder.eq(None::<i64>), sites::wake_at.eq(0)))
+        )?;
         Ok(())
     }
 
@@ -113,7 +162,9 @@ impl Store {
     }
 
     pub(super) fn is_own_request(&self, id: i64) -> bool {
-        self.membership.as_ref().is_some_and(|membership| id % SLOTS == i64::from(membership.slot))
+        self.membership
+            .as_ref()
+            .is_some_and(|membership| id % SLOTS == i64::from(membership.slot))
     }
 
     fn lease(&self) -> Option<&Membership> {
@@ -123,9 +174,14 @@ impl Store {
     /// The first step of every write: it renews the lease, and its row lock keeps others from ending the lease
     /// before the commit.
     pub(super) fn fence(&mut self) -> Result<()> {
-        let Some(&Membership { id, lease, .. }) = self.lease() else { return Ok(()) };
+        let Some(&Membership { id, lease, .. }) = self.lease() else {
+            return Ok(());
+        };
         let expiry = sql::<BigInt>(&format!("{DATABASE_NOW} + {}", micros(lease)));
-        match run!(self, diesel::update(workers::table.find(id)).set(workers::expires_at.eq(expiry)))? {
+        match run!(
+            self,
+            diesel::update(workers::table.find(id)).set(workers::expires_at.eq(expiry))
+        )? {
             0 => Err(Error::LeaseLost),
             _ => Ok(()),
         }
@@ -139,21 +195,36 @@ impl Store {
 
     /// Until when, by this machine's clock, nobody else can have taken our sites. `None` is for ever.
     pub fn lease_end(&self) -> Option<Instant> {
-        self.lease().map(|membership| membership.renewed + membership.lease)
+        self.lease()
+            .map(|membership| membership.renewed + membership.lease)
     }
 
     /// A frozen worker's open transaction must end before its lease does, or its locks would stall the others.
     pub(super) fn limit_transactions(&mut self) -> Result<()> {
-        let Some(membership) = self.lease() else { return Ok(()) };
-        self.execute(&format!("SET idle_in_transaction_session_timeout = {}", membership.lease.as_millis() / 2))
+        let Some(membership) = self.lease() else {
+            return Ok(());
+        };
+        self.execute(&format!(
+            "SET idle_in_transaction_session_timeout = {}",
+            membership.lease.as_millis() / 2
+        ))
     }
 
     /// Takes those of the sites that nobody holds.
     pub fn claim(&mut self, ids: &[SiteId]) -> Result<Vec<SiteName>> {
         let (own, mut claimed) = (self.own_id(), Vec::new());
         for ids in ids.chunks(1000) {
-            let free = sites::table.filter(sites::id.eq_any(ids).and(sql::<Bool>("coalesce(holder, 0) = 0")));
-            let names: Vec<String> = load!(self, diesel::update(free).set(sites::holder.eq(own)).returning(sites::name))?;
+            let free = sites::table.filter(
+                sites::id
+                    .eq_any(ids)
+                    .and(sql::<Bool>("coalesce(holder, 0) = 0")),
+            );
+            let names: Vec<String> = load!(
+                self,
+                diesel::update(free)
+                    .set(sites::holder.eq(own))
+                    .returning(sites::name)
+            )?;
             claimed.extend(names.iter().map(|name| SiteName::stored(name)));
         }
         Ok(claimed)
@@ -162,13 +233,23 @@ impl Store {
     /// Sites with work that nobody holds, longest waiting first.
     pub fn free_sites(&mut self, by: Time, most: usize) -> Result<Vec<SiteId>> {
         let free = sites::table.filter(sites::holder.is_null().and(sites::wake_at.le(by.0)));
-        Ok(load!(self, free.order(sites::wake_at).limit(most as i64).select(sites::id))?)
+        Ok(load!(
+            self,
+            free.order(sites::wake_at)
+                .limit(most as i64)
+                .select(sites::id)
+        )?)
     }
 
     /// Our sites whose stored state others have changed.
     pub fn stirred_sites(&mut self) -> Result<Vec<SiteId>> {
         let own = self.own_id();
-        Ok(load!(self, sites::table.filter(sites::stirred.and(sites::holder.eq(own))).select(sites::id))?)
+        Ok(load!(
+            self,
+            sites::table
+                .filter(sites::stirred.and(sites::holder.eq(own)))
+                .select(sites::id)
+        )?)
     }
 
     /// How many sites one worker should hold, when there are several.
@@ -178,12 +259,18 @@ impl Store {
             return Ok(None);
         }
         let busy = count!(self, sites::table.filter(sites::holder.is_not_null()))?
-            + count!(self, sites::table.filter(sites::holder.is_null().and(sites::wake_at.le(by.0))))?;
+            + count!(
+                self,
+                sites::table.filter(sites::holder.is_null().and(sites::wake_at.le(by.0)))
+            )?;
         Ok(Some((busy as usize).div_ceil(workers as usize)))
     }
 
     pub fn holder(&mut self, site: SiteId) -> Result<Option<Worker>> {
         let holder = self.site(site)?.and_then(|row| row.holder);
-        Ok(self.workers()?.into_iter().find(|worker| Some(worker.id) == holder))
+        Ok(self
+            .workers()?
+            .into_iter()
+            .find(|worker| Some(worker.id) == holder))
     }
 }
