@@ -1,6 +1,7 @@
 //! Events from iCalendar files. `docs/calendars.md` gives the behaviour and the limits.
 
 mod entry;
+mod lines;
 mod properties;
 mod recurrence;
 mod series;
@@ -28,9 +29,8 @@ const ZONE_MARGIN: Days = Days::new(2 * 366);
 /// The occurrences that touch the days from `wanted.since` to `wanted.until`, and what could not
 /// be read, in words for the operator.
 pub fn events(body: &[u8], url: &Url, wanted: Wanted) -> (Vec<Fact>, Option<String>) {
-    let unfolded = unfold(body);
-    let (text, ..) = encoding_rs::UTF_8.decode(&unfolded);
-    let mut parser = calcard::Parser::new(text.trim_start());
+    let text = lines::prepare(body);
+    let mut parser = calcard::Parser::new(&text);
     let mut collector = Collector {
         since: wanted.since,
         until: wanted.until,
@@ -91,19 +91,4 @@ fn read(calendar: &ICalendar, url: &Url, wanted: Wanted, collector: &mut Collect
     {
         collector.add_series(series);
     }
-}
-
-/// Joins folded lines. It works on bytes, because a fold may split a character.
-fn unfold(body: &[u8]) -> Vec<u8> {
-    let mut joined = Vec::with_capacity(body.len());
-    for line in body.split_inclusive(|&byte| byte == b'\n') {
-        match line {
-            [b' ' | b'\t', rest @ ..] if joined.pop_if(|last| *last == b'\n').is_some() => {
-                joined.pop_if(|last| *last == b'\r');
-                joined.extend_from_slice(rest);
-            }
-            _ => joined.extend_from_slice(line),
-        }
-    }
-    joined
 }

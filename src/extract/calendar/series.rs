@@ -1,12 +1,15 @@
 //! Turns the entries that share a UID into occurrences.
 
 use super::entry::Entry;
+use super::properties;
 use super::recurrence::{self, Expander};
 use super::stamp::{Length, Slot, Stamp};
 use super::zones::Zone;
 use crate::extract::dates::moment::Moment;
 use crate::extract::fact::Event;
-use calcard::icalendar::{ICalendarProperty as Property, ICalendarValue as Value};
+use calcard::icalendar::{
+    ICalendarProperty as Property, ICalendarRecurrenceRule as Rule, ICalendarValue as Value,
+};
 use chrono::{Days, NaiveDate, NaiveDateTime, TimeDelta};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -88,7 +91,14 @@ impl Collector<'_> {
         let from = NaiveDateTime::from(self.since) - reach - total(master.length) - Days::new(1);
         let span = from..=NaiveDateTime::from(self.until) + reach + Days::new(1);
         let mut times = self.times(master, &Property::Rrule, &span);
-        times.insert(master.start.local);
+        // Deleting a series "from here on" at its first occurrence leaves an UNTIL before the start.
+        let is_deleted = matches!(
+            properties::value(master.component, &Property::Rrule),
+            Some(Value::RecurrenceRule(rule)) if last_start(rule, &master.start) < master.start.local
+        );
+        if !is_deleted {
+            times.insert(master.start.local);
+        }
         let ruled_out = self.times(master, &Property::Exrule, &span);
         let added = master
             .added
@@ -117,13 +127,7 @@ impl Collector<'_> {
         {
             let expanded = match value {
                 Value::RecurrenceRule(rule) => {
-                    let until = rule
-                        .until
-                        .as_ref()
-                        .and_then(|until| Stamp::new(until, Zone::Floating));
-                    let end = until.map_or(*span.end(), |until| {
-                        last_start(&until, &master.start).min(*span.end())
-                    });
+                    let end = last_start(rule, &master.start).min(*span.end());
                     self.expander
                         .expand(rule, master.start.local, *span.start()..=end)
                 }
@@ -207,10 +211,15 @@ fn shifts<'a>(overrides: &BTreeMap<Slot, &'a Entry<'a>>, anchor: &Stamp) -> Vec<
 }
 
 /// UNTIL on the series' wall clock. A bare date includes all of its day.
-fn last_start(until: &Stamp, series: &Stamp) -> NaiveDateTime {
-    match until.zone {
-        Some(_) => until.local_in(series),
-        None => until.local + TimeDelta::seconds(86_399),
+fn last_start(rule: &Rule, series: &Stamp) -> NaiveDateTime {
+    match rule
+        .until
+        .as_ref()
+        .and_then(|until| Stamp::new(until, Zone::Floating))
+    {
+        Some(Stamp { local, zone: None }) => local + TimeDelta::seconds(86_399),
+        Some(until) => until.local_in(series),
+        None => NaiveDateTime::MAX,
     }
 }
 

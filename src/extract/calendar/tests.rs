@@ -113,6 +113,8 @@ fn until_and_exdate_compare_instants_and_count_comes_first() {
     assert_eq!(count("UNTIL=20270603T110000Z"), 3);
     assert_eq!(count("UNTIL=20270603T105959Z"), 2);
     assert_eq!(count("UNTIL=20270603"), 3);
+    assert_eq!(count("UNTIL=20270603T190000"), 2);
+    assert_eq!(count("UNTIL=20270531"), 0);
     assert_eq!(count("COUNT=4|EXDATE:20270601T110000Z,20270602T110000Z"), 2);
     assert_eq!(count("COUNT=4|EXDATE;VALUE=DATE:20270602"), 3);
     assert_eq!(count("COUNT=7|EXRULE:FREQ=WEEKLY;BYDAY=SA,SU"), 5);
@@ -185,12 +187,22 @@ fn all_day_events_end_on_their_last_day_and_count_while_they_last() {
 }
 
 #[test]
+fn a_time_labelled_as_a_date_is_kept_unless_it_is_midnight() {
+    let events = read(&[
+        "DTSTART;VALUE=DATE:20270301T203000",
+        "DTSTART;VALUE=DATE:20270302T000000",
+    ]);
+    assert_eq!(starts(&events), ["2027-03-01T20:30:00", "2027-03-02"]);
+}
+
+#[test]
 fn zones_are_resolved_by_name_or_flagged() {
     let in_zone = |id: &str| read(&[&format!("DTSTART;TZID={id}:20270710T200000")]).remove(0);
     for id in [
         "Romance Standard Time",
         "Romance Standard Time 1",
         "europe/rome",
+        "/example.org/Europe/Rome",
         "/example.org/2020_1/Europe/Paris",
     ] {
         assert_eq!(

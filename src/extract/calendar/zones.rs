@@ -154,10 +154,22 @@ pub fn named(name: &str) -> Option<Zone> {
     use calcard::common::timezone::Tz as Known;
     let zone = match name.parse() {
         Ok(Known::Tz(zone)) => zone,
-        _ => Tz::from_str_insensitive(name).ok()?,
+        _ => iana_suffix(name)?,
     };
     let is_guess = name.starts_with('(') && zone.name().starts_with("Etc/GMT");
     (!is_guess).then_some(Zone::Named(zone))
+}
+
+/// Also the IANA name that ends a registry's path, as in `/example.org/Europe/Paris`.
+fn iana_suffix(name: &str) -> Option<Tz> {
+    let suffixes = name
+        .match_indices('/')
+        .map(|(at, _)| &name[at + 1..])
+        .filter(|_| name.starts_with('/'));
+    [name]
+        .into_iter()
+        .chain(suffixes)
+        .find_map(|name| Tz::from_str_insensitive(name).ok())
 }
 
 fn offset(block: &Component, name: &Property) -> Option<FixedOffset> {

@@ -1,6 +1,6 @@
 //! A day or a time of day, in the one spelling that facts use.
 
-use chrono::{FixedOffset, NaiveDate, NaiveDateTime, Offset, TimeDelta, TimeZone};
+use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, Offset, TimeDelta, TimeZone};
 use chrono_tz::Tz;
 use std::fmt;
 
@@ -12,6 +12,15 @@ pub enum Moment {
 }
 
 impl Moment {
+    /// Reads back what `Display` wrote.
+    pub fn read(text: &str) -> Option<Self> {
+        (DateTime::parse_from_rfc3339(text)
+            .map(|time| Self::Time(time.naive_local(), Some(*time.offset()))))
+        .or_else(|_| text.parse().map(|local| Self::Time(local, None)))
+        .or_else(|_| text.parse().map(Self::Day))
+        .ok()
+    }
+
     /// The wall-clock time; midnight for a day.
     pub fn local(self) -> NaiveDateTime {
         match self {
