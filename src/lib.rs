@@ -2,6 +2,7 @@
 
 pub mod actors;
 pub mod conduct;
+pub mod export;
 pub mod extract;
 pub mod fetch;
 pub mod policy;
