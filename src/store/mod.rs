@@ -22,6 +22,7 @@ pub mod takedowns;
 pub mod texts;
 pub mod visits;
 pub mod workers;
+pub mod warc;
 
 pub use connection::{Error, Result, Store};
 pub use links::{Admission, Found};
