@@ -7,6 +7,7 @@ mod network;
 mod repair;
 pub mod resolver;
 mod wire;
+pub mod signature;
 
 pub use budget::{Budget, Share};
 pub use line::{Line, Reply, Request};
