@@ -62,7 +62,7 @@ fn offset_after(changes: &[Change], is_past: impl Fn(&Change) -> bool) -> Option
 pub struct Zones<'a> {
     calendar: &'a ICalendar,
     definitions: HashMap<String, &'a Component>,
-    resolved: HashMap<&'a str, Zone>,
+    resolved: HashMap<String, Zone>,
     expander: &'a Expander,
     /// Changes of clocks are worked out up to here.
     horizon: NaiveDateTime,
@@ -88,20 +88,21 @@ impl<'a> Zones<'a> {
         }
     }
 
-    pub fn get(&mut self, id: &'a str) -> Zone {
-        if let Some(zone) = self.resolved.get(id) {
+    pub fn get(&mut self, id: &str) -> Zone {
+        let name = properties::one_line(id).unwrap_or_default();
+        let key = name.to_lowercase();
+        if let Some(zone) = self.resolved.get(&key) {
             return zone.clone();
         }
-        let name = properties::one_line(id).unwrap_or_default();
         // Outlook numbers its copies of a zone: `Romance Standard Time 1`.
         let unnumbered = name
             .rsplit_once(' ')
             .filter(|(_, number)| number.parse::<u8>().is_ok());
         let zone = named(&name)
-            .or_else(|| self.defined(self.definitions.get(&name.to_lowercase())?))
+            .or_else(|| self.defined(self.definitions.get(&key)?))
             .or_else(|| named(unnumbered?.0))
             .unwrap_or_else(|| Zone::Unknown(name.as_str().into()));
-        self.resolved.insert(id, zone.clone());
+        self.resolved.insert(key, zone.clone());
         zone
     }
 
