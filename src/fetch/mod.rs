@@ -6,8 +6,8 @@ mod line;
 mod network;
 mod repair;
 pub mod resolver;
-mod wire;
 pub mod signature;
+mod wire;
 
 pub use budget::{Budget, Share};
 pub use line::{Line, Reply, Request};

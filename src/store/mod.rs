@@ -21,8 +21,8 @@ pub mod sites;
 pub mod takedowns;
 pub mod texts;
 pub mod visits;
-pub mod workers;
 pub mod warc;
+pub mod workers;
 
 pub use connection::{Error, Result, Store};
 pub use links::{Admission, Found};
