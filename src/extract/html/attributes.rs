@@ -111,6 +111,9 @@ impl<'a> Iterator for Attributes<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
+        if self.text.as_bytes().get(self.position) == Some(&b'>') {
+            return None;
+        }
         match self.usual() {
             None => self.unusual(),
             attribute => attribute,

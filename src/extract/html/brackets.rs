@@ -23,6 +23,8 @@ pub struct Brackets<'a> {
     opens: u64,
     closes: u64,
     doubts: u64,
+    before_slash: u64,
+    /// The last `<` so far, which is the one that a doubt is about.
     last_open: usize,
     carry: Carry,
     /// The bytes of the block that are outside tags, and no white space.
@@ -56,19 +58,25 @@ impl<'a> Brackets<'a> {
     }
 
     /// The next pair that is in doubt, or that is `wanted` for the position of its `<`.
+    /// Without `end_tags`, most of those are passed over unasked.
     #[inline(always)]
-    pub fn next(&mut self, wanted: impl Fn(usize) -> bool) -> Option<Pair> {
+    pub fn next(&mut self, end_tags: bool, wanted: impl Fn(usize) -> bool) -> Option<Pair> {
         loop {
             // Nothing after a block's first doubt is kept, so `opens` can be trusted.
-            while self.opens != 0 {
-                let bit = self.opens.trailing_zeros();
-                self.opens &= self.opens - 1;
+            let mut candidates = if end_tags {
+                self.opens
+            } else {
+                self.opens & !self.before_slash
+            };
+            while candidates != 0 {
+                let bit = candidates.trailing_zeros();
                 let open = self.block + bit as usize;
-                self.last_open = open;
                 if wanted(open) {
+                    self.opens &= !1 << bit;
                     let close = self.close_after(bit);
                     return Some(Pair { open, close });
                 }
+                candidates &= candidates - 1;
             }
             if self.doubts != 0 {
                 return Some(Pair {
@@ -151,6 +159,11 @@ impl<'a> Brackets<'a> {
         self.text = sum & !(greater | before_value);
         let trusted = self.doubts.wrapping_sub(1) & !self.doubts;
         self.opens = less & trusted;
+        self.last_open = self
+            .opens
+            .checked_ilog2()
+            .map_or(self.last_open, |bit| self.block + bit as usize);
+        self.before_slash = places(b'/') >> 1;
         self.closes = sum & greater & trusted;
     }
 }

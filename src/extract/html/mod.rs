@@ -6,7 +6,7 @@ pub mod dom;
 pub mod entities;
 mod foreign;
 mod markup;
-mod masks;
+pub mod masks;
 pub mod name;
 mod raw_text;
 mod refresh;

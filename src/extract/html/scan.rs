@@ -42,11 +42,11 @@ impl<'a> Scan<'a> {
     /// As `of`, and shows every token to `visit` on the way.
     pub fn visiting(html: &'a str, images: bool, mut visit: impl FnMut(&Token<'a>)) -> Self {
         let (mut scan, mut tokens) = (Self::new(), Tokenizer::new(html));
-        for token in &mut tokens {
-            if let Token::Start(tag) = &token {
+        while let Some(token) = &tokens.next() {
+            if let Token::Start(tag) = token {
                 scan.note(tag, images);
             }
-            visit(&token);
+            visit(token);
         }
         scan.has_much_text = tokens.saw_much_text();
         scan
@@ -88,6 +88,7 @@ impl<'a> Scan<'a> {
         }
     }
 
+    #[inline(always)]
     fn note_anchor(&mut self, tag: &Tag<'a>) {
         if let [Some(href), rel] = tag.values(["href", "rel"])
             && !has_word(rel, "nofollow")

@@ -6,6 +6,7 @@ use super::foreign::Foreign;
 use super::name::{MATH, Name, SVG};
 use super::raw_text;
 use memchr::{memchr, memmem};
+use std::ops::Range;
 
 /// Comments and doctypes are passed over.
 pub enum Token<'a> {
@@ -102,6 +103,15 @@ impl Sieve {
     }
 }
 
+/// What a `<` turned out to start.
+enum Markup {
+    /// With the place of its attributes.
+    Start(Name, Range<usize>),
+    End(Name),
+    LessThan,
+    Nothing,
+}
+
 pub struct Tokenizer<'a> {
     html: &'a str,
     brackets: Brackets<'a>,
@@ -134,10 +144,11 @@ impl<'a> Tokenizer<'a> {
                 Some(pair) => pair,
                 None => self
                     .brackets
-                    .next(|open| all || sieve.passes(bytes, open))?,
+                    .next(all, |open| all || sieve.passes(bytes, open))?,
             };
-            if let Some(Token::Start(tag)) = self.markup(pair) {
-                return Some(tag);
+            match self.markup(pair) {
+                Markup::Start(name, span) => return Some(self.open(name, span)),
+                Markup::End(_) | Markup::LessThan | Markup::Nothing => {}
             }
         }
     }
@@ -148,26 +159,30 @@ impl<'a> Tokenizer<'a> {
     }
 
     #[inline(always)]
-    fn markup(&mut self, pair: Pair) -> Option<Token<'a>> {
+    fn markup(&mut self, pair: Pair) -> Markup {
         match self.html.as_bytes()[pair.open + 1..] {
-            [first, ..] if first.is_ascii_alphabetic() => {
-                let tag = self.tag(pair.open + 1, pair.close)?;
-                Some(Token::Start(self.open(tag)))
-            }
+            [first, ..] if first.is_ascii_alphabetic() => match self.tag(pair.open + 1, pair.close)
+            {
+                Some((name, span)) => Markup::Start(name, span),
+                None => Markup::Nothing,
+            },
             [b'/', first, ..] if first.is_ascii_alphabetic() => {
-                let name = self.tag(pair.open + 2, pair.close)?.name;
+                let Some((name, _)) = self.tag(pair.open + 2, pair.close) else {
+                    return Markup::Nothing;
+                };
                 if self.foreign.is_open() {
                     self.foreign.end(name);
                 }
-                Some(Token::End(name))
+                Markup::End(name)
             }
-            _ => self.other(pair.open),
+            _ if self.skip_declaration(pair.open) => Markup::Nothing,
+            _ => Markup::LessThan,
         }
     }
 
     /// A tag that the end of the page cuts short is dropped.
     #[inline(always)]
-    fn tag(&mut self, name_start: usize, close: Option<usize>) -> Option<Tag<'a>> {
+    fn tag(&mut self, name_start: usize, close: Option<usize>) -> Option<(Name, Range<usize>)> {
         let (name, name_length) = Name::starting(&self.html.as_bytes()[name_start..]);
         let start = name_start + name_length;
         let close = match close {
@@ -175,13 +190,7 @@ impl<'a> Tokenizer<'a> {
             None => self.close_exactly(start)?,
         };
         self.position = close + 1;
-        Some(Tag {
-            name,
-            rest: &self.html[start..],
-            length: close - start,
-            raw_text: None,
-            foreign: false,
-        })
+        Some((name, start..close))
     }
 
     /// Moves past the tag whose attributes begin at `start`, and gives the place of its `>`.
@@ -195,14 +204,20 @@ impl<'a> Tokenizer<'a> {
     }
 
     #[inline(always)]
-    fn open(&mut self, mut tag: Tag<'a>) -> Tag<'a> {
-        if self.foreign.is_open() || matches!(tag.name, SVG | MATH) {
-            tag.foreign = self.foreign.start(&tag);
-        }
-        if raw_text::holds_raw_text(tag.name) && !tag.foreign {
-            tag.raw_text = Some(self.raw_text(tag.name));
-        }
-        tag
+    fn open(&mut self, name: Name, span: Range<usize>) -> Tag<'a> {
+        let (rest, length) = (&self.html[span.start..], span.len());
+        // Changing a finished tag would keep it in memory, and copying it from there is slow.
+        let tag = |raw_text, foreign| Tag {
+            name,
+            rest,
+            length,
+            raw_text,
+            foreign,
+        };
+        let foreign = (self.foreign.is_open() || matches!(name, SVG | MATH))
+            && self.foreign.start(&tag(None, false));
+        let is_raw = raw_text::holds_raw_text(name) && !foreign;
+        tag(is_raw.then(|| self.raw_text(name)), foreign)
     }
 
     fn raw_text(&mut self, name: Name) -> &'a str {
@@ -216,8 +231,8 @@ impl<'a> Tokenizer<'a> {
         &self.html[start..end]
     }
 
-    /// A comment, a declaration, or a `<` that is only text.
-    fn other(&mut self, open: usize) -> Option<Token<'a>> {
+    /// Moves past a comment or the like, and says so; or else past a `<` that is only text.
+    fn skip_declaration(&mut self, open: usize) -> bool {
         let rest = &self.html.as_bytes()[open..];
         let length = match rest[1..] {
             [b'!', b'-', b'-', ..] => raw_text::comment_length(rest),
@@ -225,13 +240,10 @@ impl<'a> Tokenizer<'a> {
                 memmem::find(rest, b"]]>").map_or(rest.len(), |at| at + 3)
             }
             [b'!' | b'?', ..] | [b'/', _, ..] => memchr(b'>', rest).map_or(rest.len(), |at| at + 1),
-            _ => {
-                self.jump(open + 1);
-                return Some(Token::Text("<"));
-            }
+            _ => 1,
         };
         self.jump(open + length);
-        None
+        length > 1
     }
 
     fn jump(&mut self, position: usize) {
@@ -249,7 +261,7 @@ impl<'a> Iterator for Tokenizer<'a> {
             let pair = match self.pending.take() {
                 Some(pair) => pair,
                 None => {
-                    let pair = self.brackets.next(|_| true);
+                    let pair = self.brackets.next(true, |_| true);
                     let end = pair.as_ref().map_or(self.html.len(), |pair| pair.open);
                     if self.position < end {
                         let text = &self.html[self.position..end];
@@ -259,8 +271,11 @@ impl<'a> Iterator for Tokenizer<'a> {
                     pair?
                 }
             };
-            if let Some(token) = self.markup(pair) {
-                return Some(token);
+            match self.markup(pair) {
+                Markup::Start(name, span) => return Some(Token::Start(self.open(name, span))),
+                Markup::End(name) => return Some(Token::End(name)),
+                Markup::LessThan => return Some(Token::Text("<")),
+                Markup::Nothing => {}
             }
         }
     }
