@@ -8,6 +8,9 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 use url::{Position, Url};
 
+/// The most links that one document gives. It is the sitemap protocol's limit.
+pub const MAX_LINKS: usize = 50_000;
+
 pub struct Resolver<'a> {
     base: &'a Url,
     /// Browsers write a query in its page's encoding.

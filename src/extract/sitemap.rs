@@ -2,16 +2,15 @@
 
 use super::html::attributes::Attributes;
 use super::html::entities::decode_attribute;
-use super::links::Resolver;
+use super::links::{MAX_LINKS, Resolver};
 use super::{Link, LinkKind, Seen, timestamp};
 use chrono::{DateTime, Utc};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use url::Url;
 
-/// The sitemap protocol's limits.
+/// The sitemap protocol's limit.
 pub const MAX_BYTES: usize = 50 * 1024 * 1024;
-const MAX_ENTRIES: usize = 50_000;
 const MAX_DEPTH: usize = 64;
 
 /// The links, and why the rest of the list was left unread.
@@ -40,10 +39,9 @@ struct List<'a> {
 
 /// A `<url>`, `<sitemap>`, `<item>` or `<entry>`.
 struct Entry {
+    name: String,
     depth: usize,
     kind: LinkKind,
-    /// Children in another namespace, such as `<image:loc>`, are about something else.
-    prefix: String,
     address: String,
     permalink: String,
     modified: String,
@@ -90,8 +88,12 @@ impl List<'_> {
                         _ => field = entry.as_mut().and_then(|entry| entry.open(&tag, depth)),
                     }
                 }
-                (Event::End(_), ..) => {
-                    if let Some(entry) = entry.take_if(|entry| entry.depth == depth) {
+                (Event::End(tag), ..) => {
+                    // By name, so that stray HTML in one entry does not spoil the next.
+                    if let Some(entry) =
+                        entry.take_if(|entry| entry.name == tag.name().into_inner())
+                    {
+                        depth = entry.depth;
                         self.add(entry.address(), entry.kind, entry.lastmod())?;
                     }
                     (depth, field) = (depth.saturating_sub(1), None);
@@ -119,9 +121,9 @@ impl List<'_> {
         lastmod: Option<DateTime<Utc>>,
     ) -> Result<(), String> {
         self.entries += 1;
-        if self.entries > MAX_ENTRIES {
+        if self.entries > MAX_LINKS {
             return Err(format!(
-                "only the first {MAX_ENTRIES} addresses of a sitemap or feed are read"
+                "only the first {MAX_LINKS} addresses of a sitemap or feed are read"
             ));
         }
         self.links.extend(match lastmod {
@@ -139,8 +141,8 @@ impl List<'_> {
 
 impl Entry {
     fn starting(tag: &BytesStart, depth: usize) -> Option<Self> {
-        let (prefix, name) = split_name(tag);
-        let kind = match (name, depth) {
+        let name = tag.name().into_inner();
+        let kind = match (split_name(name).1, depth) {
             ("url" | "entry", 2) | ("item", 2 | 3) => LinkKind::Page,
             ("sitemap", 2) => LinkKind::Sitemap,
             _ => return None,
@@ -149,7 +151,7 @@ impl Entry {
         Some(Self {
             depth,
             kind,
-            prefix: prefix.into(),
+            name: name.into(),
             address,
             permalink,
             modified,
@@ -159,8 +161,9 @@ impl Entry {
 
     /// The field that this child's text fills. The first of each counts.
     fn open(&mut self, tag: &BytesStart, depth: usize) -> Option<Field> {
-        let (prefix, name) = split_name(tag);
-        let own = prefix == self.prefix && depth == self.depth + 1;
+        let (prefix, name) = split_name(tag.name().into_inner());
+        // Children in another namespace, such as `<image:loc>`, are about something else.
+        let own = prefix == split_name(&self.name).0 && depth == self.depth + 1;
         let attributes = Attributes::new(tag.attributes_raw());
         let field = match name {
             "loc" | "link" if own => match attributes.values(["href", "rel"]) {
@@ -209,7 +212,6 @@ impl Entry {
 }
 
 /// The namespace prefix and the local name.
-fn split_name<'t>(tag: &'t BytesStart) -> (&'t str, &'t str) {
-    let name = tag.name().into_inner();
+fn split_name(name: &str) -> (&str, &str) {
     name.split_once(':').unwrap_or(("", name))
 }

@@ -9,8 +9,9 @@ use foldhash::fast::FixedState;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-/// Deeper elements are ignored, and their text goes to the last that was not.
+/// Elements past these limits are ignored, and their text goes to the one around them.
 const MAX_DEPTH: usize = 256;
+const MAX_ELEMENTS: usize = 200_000;
 const REMEMBERED_TAGS: usize = 256;
 
 /// A parent always comes before its children. The first stands for the page, and is its own parent.
@@ -154,7 +155,7 @@ impl<'a> Builder<'a> {
         if is_block || name == A {
             self.close_implied(name);
         }
-        if self.around.len() == MAX_DEPTH {
+        if self.around.len() == MAX_DEPTH || self.outline.elements.len() == MAX_ELEMENTS {
             return if is_block {
                 self.end_paragraph()
             };

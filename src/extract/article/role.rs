@@ -32,33 +32,45 @@ impl Role {
             HTML | BODY => return Self::Plain,
             _ => Self::Plain,
         };
-        let by_attribute = |(name, value): (&str, &str)| match Name::of(name.as_bytes()) {
-            CLASS => of_classes(value),
-            ID if matches!(tag.name, DIV | UL | OL) && !is_anchor(tag, value) => of_class(value),
-            ROLE => match value {
-                "main" | "article" => Self::Main,
-                "navigation" | "banner" | "contentinfo" | "complementary" | "search" | "dialog"
-                | "alertdialog" | "menu" => Self::Furniture,
-                _ => Self::Plain,
-            },
-            ITEMPROP => match value {
-                "articleBody" => Self::Body,
-                "comment" => Self::Foreign,
-                "author" | "datePublished" | "dateModified" | "caption" => Self::Furniture,
-                _ => Self::Plain,
-            },
-            HIDDEN => Self::Foreign,
-            STYLE if hides(value) => Self::Foreign,
-            _ => Self::Plain,
-        };
-        tag.attributes().map(by_attribute).fold(by_name, Self::max)
+        let [class, id, role, itemprop, hidden, style] =
+            tag.values(["class", "id", "role", "itemprop", "hidden", "style"]);
+        let by_id = id
+            .filter(|id| matches!(tag.name, DIV | UL | OL) && !is_anchor(id, class))
+            .map(of_class);
+        let is_hidden = hidden.is_some() || style.is_some_and(hides);
+        let hints = [
+            class.map(of_classes),
+            by_id,
+            role.map(of_aria_role),
+            itemprop.map(of_property),
+            is_hidden.then_some(Self::Foreign),
+        ];
+        hints.into_iter().flatten().fold(by_name, Self::max)
+    }
+}
+
+fn of_aria_role(role: &str) -> Role {
+    match role {
+        "main" | "article" => Role::Main,
+        "navigation" | "banner" | "contentinfo" | "complementary" | "search" | "dialog"
+        | "alertdialog" | "menu" => Role::Furniture,
+        _ => Role::Plain,
+    }
+}
+
+fn of_property(itemprop: &str) -> Role {
+    match itemprop {
+        "articleBody" => Role::Body,
+        "comment" => Role::Foreign,
+        "author" | "datePublished" | "dateModified" | "caption" => Role::Furniture,
+        _ => Role::Plain,
     }
 }
 
 /// Manuals make the id of a section from its heading, whatever that is about.
-fn is_anchor(tag: &Tag, id: &str) -> bool {
+fn is_anchor(id: &str, class: Option<&str>) -> bool {
     !id.bytes().any(|byte| byte.is_ascii_lowercase())
-        || tag.values(["class"])[0].is_some_and(|class| class.starts_with("sect"))
+        || class.is_some_and(|class| class.starts_with("sect"))
 }
 
 fn hides(style: &str) -> bool {

@@ -14,12 +14,16 @@ pub mod scan;
 pub mod tokenizer;
 
 use super::charset::Decoded;
-use super::links::Resolver;
-use super::{Directives, Format, Reading, Seen, Wanted, article, challenge, facts};
+use super::links::{MAX_LINKS, Resolver};
+use super::{Directives, Format, Link, Reading, Seen, Wanted, article, challenge, facts};
 use entities::decode_attribute;
 use scan::Scan;
 use std::collections::HashSet;
 use url::Url;
+
+/// Every relative link repeats the base, so a longer one is ignored.
+const MAX_BASE: usize = 2048;
+const MAX_IMAGES: usize = 10_000;
 
 pub(super) fn read(
     page: &Decoded,
@@ -36,14 +40,12 @@ pub(super) fn read(
     };
     let mut reading = Reading {
         format: Format::Html,
-        challenge: if scan.has_much_text {
-            None
-        } else {
-            challenge::by_body(html)
-        },
         ..Reading::default()
     };
-    if reading.challenge.is_some() {
+    if !scan.has_much_text
+        && let Some(vendor) = challenge::by_body(html)
+    {
+        reading.challenge = Some(vendor);
         return reading;
     }
     for (name, content) in &scan.metas {
@@ -51,7 +53,8 @@ pub(super) fn read(
     }
     let stated_base = scan
         .base
-        .and_then(|href| Resolver::new(url, page.encoding).join(&decode_attribute(href)));
+        .and_then(|href| Resolver::new(url, page.encoding).join(&decode_attribute(href)))
+        .filter(|base| base.as_str().len() <= MAX_BASE);
     let base = stated_base.as_ref().unwrap_or(url);
     let resolver = Resolver::new(base, page.encoding);
 
@@ -60,12 +63,7 @@ pub(super) fn read(
         (target.as_str() != &url[..url::Position::AfterQuery]).then_some(target)
     });
     if !directives.nofollow {
-        let elsewhere =
-            |href: &str| stated_base.is_some() || !(href.is_empty() || href.starts_with('#'));
-        let hrefs = scan.links.iter().filter(|(href, _)| elsewhere(href));
-        reading
-            .links
-            .extend(hrefs.filter_map(|&(href, kind)| resolver.attribute_link(href, kind, seen)));
+        reading.links = links(&scan, &resolver, seen);
     }
     if wanted.images {
         reading.images = images(&scan, &resolver);
@@ -82,19 +80,32 @@ pub(super) fn read(
         };
         (reading.facts, reading.problem) = facts::from_html(&page, wanted);
     }
+    if reading.links.len() == MAX_LINKS {
+        reading.problem = Some(format!(
+            "only the first {MAX_LINKS} new links of a page are read"
+        ));
+    }
     reading.directives = directives;
     reading
 }
 
+fn links(scan: &Scan, resolver: &Resolver, seen: Seen) -> Vec<Link> {
+    let stays = |href: &str| scan.base.is_none() && (href.is_empty() || href.starts_with('#'));
+    let hrefs = scan.links.iter().filter(|(href, _)| !stays(href));
+    hrefs
+        .filter_map(|&(href, kind)| resolver.attribute_link(href, kind, seen))
+        .take(MAX_LINKS)
+        .collect()
+}
+
 /// The image that the page names as its own comes first.
 fn images(scan: &Scan, resolver: &Resolver) -> Vec<Url> {
-    let mut listed = HashSet::new();
-    (scan
-        .meta("og:image")
-        .into_iter()
-        .chain(scan.images.iter().copied()))
-    .filter(|src| !src.trim_ascii().is_empty())
-    .filter_map(|src| resolver.join(&decode_attribute(src)))
-    .filter(|url| listed.insert(url.clone()))
-    .collect()
+    let (own, mut listed) = (scan.meta("og:image"), HashSet::new());
+    own.iter()
+        .chain(&scan.images)
+        .filter(|src| !src.trim_ascii().is_empty())
+        .take(MAX_IMAGES)
+        .filter_map(|src| resolver.join(&decode_attribute(src)))
+        .filter(|url| listed.insert(url.clone()))
+        .collect()
 }

@@ -110,6 +110,23 @@ fn links_that_are_not_given_are_not_marked_as_seen() {
 }
 
 #[test]
+fn a_page_cannot_give_links_without_bound() {
+    assert_eq!(
+        CASE.links(format!("<base href=/{}/><a href=a>", "b".repeat(3000))),
+        ["/dir/a"]
+    );
+    let html: String = (0..50_010).map(|n| format!("<a href={n}>")).collect();
+    let mut seen = HashSet::new();
+    assert!(
+        CASE.read_after(&html, &mut seen)
+            .problem
+            .unwrap()
+            .contains("50000")
+    );
+    assert_eq!(CASE.read_after(&html, &mut seen).links.len(), 10);
+}
+
+#[test]
 fn paths_are_utf8_and_queries_keep_the_pages_encoding() {
     let latin = ["/dir/%C3%A9?%E9%26%2320320%3B"];
     let link = b"<a href='\xe9?\xe9&#20320;'>";

@@ -85,9 +85,9 @@ fn an_index_lists_sitemaps() {
 fn feeds_give_their_entries() {
     let rss = CASE.read(
         "<rss><channel><link>/home</link><item><link>/a</link><pubDate>Mon, 5 Jan 2027 10:00 +0100</pubDate></item>
-        <item><guid>http://site.test/b</guid></item><item><guid isPermaLink='false'>http://x/</guid></item></channel></rss>",
+        <item><guid>http://site.test/b</guid><description>a<br>b</description></item><item><link>/c</link></item><item><guid isPermaLink='false'>http://x/</guid></item></channel></rss>",
     );
-    assert_eq!(addresses(&rss), ["/a", "/b"]);
+    assert_eq!(addresses(&rss), ["/a", "/b", "/c"]);
     assert_eq!(rss.links[0].lastmod, instant("2027-01-05T09:00:00Z"));
     let atom = "<feed><link href='/self'/><entry><link rel='edit' href='/e'/><link href='/a?b&amp;c'/></entry></feed>";
     assert_eq!(CASE.links(atom), ["/a?b&c"]);
