@@ -1,5 +1,6 @@
 //! A `select` document, and an element's text at a bounded cost.
 
+use super::MAX_VALUE;
 use crate::extract::html;
 use crate::extract::html::tokenizer::{Tag, Token, Tokenizer};
 use select::document::Document;
@@ -7,7 +8,6 @@ use select::node::Node;
 use std::ops::Range;
 
 /// What `text` looks at, at most: elements may be nested in one another a thousand deep.
-const MAX_TEXT: usize = 2_100;
 const MAX_NODES: usize = 400;
 const MAX_BYTES: usize = 20_000;
 /// The attribute that `Dom::slim` puts on one chosen element.
@@ -119,7 +119,7 @@ impl Dom {
             for c in part.chars() {
                 if c.is_whitespace() {
                     gap = true;
-                } else if text.len() >= MAX_TEXT {
+                } else if text.len() >= MAX_VALUE {
                     return text;
                 } else {
                     text.extend((std::mem::take(&mut gap) && !text.is_empty()).then_some(' '));
@@ -141,6 +141,15 @@ pub fn is_struck(node: Node) -> bool {
         || node
             .attr("style")
             .is_some_and(|style| style.contains("line-through"))
+}
+
+/// Where classes are minified, the attributes meant for a site's own tests still name its parts.
+pub fn is_hook(attribute: &str) -> bool {
+    attribute.strip_prefix("data-").is_some_and(|name| {
+        name.starts_with("test")
+            || name.starts_with("auto")
+            || matches!(name, "qa" | "cy" | "price-type")
+    })
 }
 
 fn is_block(node: Node) -> bool {
@@ -180,6 +189,7 @@ fn write_attributes(slim: &mut String, tag: &Tag) {
                 value.is_empty() || value.starts_with('#') || value.starts_with("javascript");
             slim.push_str(if stays { "" } else { " href" });
         } else if KEPT.into_iter().any(is)
+            || is_hook(name)
             || (is("style")
                 && ["none", "hidden", "line-through"]
                     .iter()

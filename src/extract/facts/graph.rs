@@ -1,5 +1,6 @@
 //! A page's schema.org things in one shape, whichever syntax they were written in.
 
+use super::MAX_VALUE;
 use super::price::Price;
 use crate::extract::fact::Source;
 use crate::extract::html::entities::decode_attribute;
@@ -8,8 +9,8 @@ use std::collections::HashMap;
 
 /// References let a small page describe a huge tree, so look-ups are rationed by its size.
 const STEPS_PER_PROPERTY: usize = 400;
-const FREE_STEPS: usize = 1_000_000;
-const MAX_VALUE: usize = 2_100;
+const FREE_STEPS: usize = 5_000_000;
+const MAX_PARTS: usize = 100_000;
 
 #[derive(Default)]
 pub struct Graph {
@@ -124,6 +125,11 @@ impl Graph {
         }
     }
 
+    /// Whether it has as many things and properties as it may hold. Readers stop adding then.
+    pub fn is_full(&self) -> bool {
+        self.nodes.len() + self.properties >= MAX_PARTS
+    }
+
     pub fn things(&self) -> impl Iterator<Item = Thing<'_>> {
         (0..self.nodes.len()).map(|index| Thing { graph: self, index })
     }
@@ -138,6 +144,12 @@ impl Graph {
 pub struct Thing<'a> {
     graph: &'a Graph,
     index: usize,
+}
+
+impl PartialEq for Thing<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
 }
 
 /// Property and type names are short and in lower case. `"a b"` asks for `a`, then for `b`.

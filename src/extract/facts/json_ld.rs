@@ -40,6 +40,7 @@ pub fn add_block(graph: &mut Graph, block: &str) -> Result<(), TooDeep> {
 /// The recursion is as deep as the JSON, which its parser has bounded.
 pub fn add(graph: &mut Graph, json: &Json, property: Option<(usize, &str)>) {
     let value = match json {
+        _ if graph.is_full() => return,
         Json::Array(members) => {
             return members
                 .iter()

@@ -63,10 +63,24 @@ impl<'a> Parser<'a> {
             };
             if self.peek() == Some(':') {
                 self.advance();
-                members.insert(key, self.value(depth)?);
+                let value = self.value(depth)?;
+                members.insert(key, self.with_decimal_comma(value));
             }
         }
         Ok(Value::Object(members))
+    }
+
+    /// Mends a template's `"price": 12,50,`. With no colon after them, the digits are not a key.
+    fn with_decimal_comma(&mut self, value: Value) -> Value {
+        let Some(after) = self.rest.strip_prefix(',').filter(|_| value.is_number()) else {
+            return value;
+        };
+        let rest = after.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        if rest.len() == after.len() || rest.trim_start().starts_with(':') {
+            return value;
+        }
+        self.rest = rest;
+        Value::String(format!("{value},{}", &after[..after.len() - rest.len()]))
     }
 
     fn array(&mut self, depth: usize) -> Result<Value, TooDeep> {
@@ -164,16 +178,6 @@ impl<'a> Parser<'a> {
             .map_or(text, |(value, _comment)| value.trim_end());
         if self.rest.is_empty() || matches!(text, "" | "undefined") {
             return Value::Null;
-        }
-        // A template's decimal comma, as in `"price": 12,50,`: no key is made of digits alone.
-        if let Some(after) = self.rest.strip_prefix(',') {
-            let rest = after.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-            let decimals = &after[..after.len() - rest.len()];
-            let next = rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
-            if !decimals.is_empty() && next.starts_with(['"', '}']) {
-                self.rest = rest;
-                return Value::String(format!("{text},{decimals}"));
-            }
         }
         serde_json::from_str(text).unwrap_or_else(|_| Value::String(text.to_owned()))
     }

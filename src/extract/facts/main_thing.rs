@@ -4,6 +4,7 @@ use super::shown::outline::likeness;
 use super::things::Found;
 use super::{Page, Setting, site};
 use crate::extract::fact::Fact;
+use crate::policy::rules::Kind;
 use url::Url;
 
 /// A name this like one of the page's titles is the page's subject.
@@ -35,7 +36,10 @@ impl<'a> Judge<'a> {
         else {
             return;
         };
-        if scores[best] < 2.0 * ALIKE && found[best].listed {
+        // With no clear winner, a list or an agenda stays in the page's order.
+        if scores[best] < 2.0 * ALIKE
+            && (found[best].listed || found[best].fact.kind() == Kind::Event)
+        {
             return;
         }
         found[..=best].rotate_right(1);
@@ -59,7 +63,12 @@ impl<'a> Judge<'a> {
         match self.is_here(&first.fact) {
             Some(true) => true,
             None if is_alone() => true,
-            _ => first.declared_main || resemblance(&first.fact, &titles()) >= ALIKE,
+            // A page may be read under another address than the one its markup gives.
+            _ if is_alone() && first.fact.kind() == Kind::Vehicle => true,
+            _ => {
+                let enough = if is_alone() { ALIKE / 2.0 } else { ALIKE };
+                first.declared_main || resemblance(&first.fact, &titles()) >= enough
+            }
         }
     }
 

@@ -9,7 +9,8 @@ use memchr::memmem;
 use select::node::Node;
 use std::collections::HashMap;
 
-const MAX_NAMES: usize = 8;
+const MAX_THINGS: usize = 20_000;
+const MAX_NAMES: usize = 4;
 /// The most properties that an `itemref` brings in.
 const MAX_SHARED: usize = 32;
 
@@ -41,16 +42,17 @@ const SYNTAXES: [Syntax; 2] = [
 
 /// The kinds that the page's markup may hold, found without parsing it.
 pub fn kinds(html: &str) -> Vec<Kind> {
+    let kind = |name: &str| match short_name(name).as_str() {
+        "offer" => Some(Kind::Product),
+        name => kind_of_type(name),
+    };
     let mut kinds = Vec::new();
     for attribute in ["itemtype=", "itemType=", "ITEMTYPE=", "typeof="] {
         for at in memmem::find_iter(html.as_bytes(), attribute) {
             let rest = &html[at + attribute.len()..];
             let rest = rest[..rest.floor_char_boundary(200)].trim_start_matches(['"', '\'']);
             let types = rest.split(['"', '\'', '>']).next().unwrap_or_default();
-            for kind in types
-                .split_ascii_whitespace()
-                .filter_map(|name| kind_of_type(&short_name(name)))
-            {
+            for kind in types.split_ascii_whitespace().filter_map(kind) {
                 if !kinds.contains(&kind) {
                     kinds.push(kind);
                 }
@@ -60,12 +62,17 @@ pub fn kinds(html: &str) -> Vec<Kind> {
     kinds
 }
 
+pub fn has_sku(html: &str) -> bool {
+    memmem::find(html.as_bytes(), b"rop=\"sku").is_some()
+}
+
 pub fn add(graph: &mut Graph, dom: &Dom) {
     for syntax in &SYNTAXES {
         let mut things = vec![None; dom.len()];
         for element in dom
             .elements()
             .filter(|element| element.attr(syntax.scope).is_some())
+            .take(MAX_THINGS)
         {
             let types = element
                 .attr(syntax.types)
@@ -98,9 +105,21 @@ impl<'a> Reader<'a> {
         let mut scopes = vec![None; self.dom.len()];
         let mut ids = HashMap::new();
         for element in self.dom.elements() {
+            if graph.is_full() {
+                return;
+            }
             let owner = element.raw().parent.and_then(|parent| scopes[parent]);
             scopes[element.index()] = self.things[element.index()].or(owner);
             if let Some(owner) = owner {
+                // Authors often forget the `itemprop` of an offer that stands inside its product.
+                if let Some(thing) = self.things[element.index()]
+                    && element.attr(self.syntax.property).is_none()
+                    && element
+                        .attr(self.syntax.types)
+                        .is_some_and(|name| name.ends_with("Offer"))
+                {
+                    graph.add(owner, "offers", Value::Node(thing));
+                }
                 self.properties(element)
                     .for_each(|(name, value)| graph.add(owner, name, value));
             }

@@ -1,10 +1,22 @@
 //! Joins the descriptions that a page gives of one thing in several places or syntaxes.
 
 use super::things::Found;
-use crate::extract::fact::Fact;
+use crate::extract::fact::{Fact, Product};
 
 /// Earlier descriptions win; later ones fill their gaps. Quadratic, in at most `MAX_FACTS`.
-pub fn duplicates(all: Vec<Found>) -> Vec<Found> {
+pub fn duplicates(mut all: Vec<Found>) -> Vec<Found> {
+    // One offer that names nothing is the page's. Of several, none can be placed.
+    let is_unplaced = |found: &Found| matches!(&found.fact, Fact::Product(product) if product.price.is_some() && is_anonymous(product));
+    let mut prices = all
+        .iter()
+        .filter(|found| is_unplaced(found))
+        .map(|found| &found.fact);
+    if prices
+        .next()
+        .is_some_and(|first| prices.any(|other| other != first))
+    {
+        all.retain(|found| !is_unplaced(found));
+    }
     let mut kept: Vec<Found> = Vec::new();
     for found in all {
         match kept
@@ -30,16 +42,27 @@ fn differ<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
     a.is_some() && b.is_some() && a != b
 }
 
+fn is_anonymous(product: &Product) -> bool {
+    [&product.name, &product.url, &product.sku, &product.gtin]
+        .iter()
+        .all(|field| field.is_none())
+}
+
 fn is_same(a: &Fact, b: &Fact) -> bool {
     match (a, b) {
         (Fact::Product(a), Fact::Product(b)) => {
             let by_code = (agree(&a.sku, &b.sku) || agree(&a.gtin, &b.gtin))
                 && !(differ(&a.name, &b.name) && differ(&a.url, &b.url));
-            let by_name = agree(&a.name, &b.name)
+            let by_default = (is_anonymous(a) || is_anonymous(b)) && !differ(&a.price, &b.price);
+            let by_name = a
+                .name
+                .as_ref()
+                .zip(b.name.as_ref())
+                .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
                 && !differ(&a.url, &b.url)
                 && (a.source != b.source || !differ(&a.price, &b.price));
             let by_address = agree(&a.url, &b.url) && a.source != b.source;
-            (by_code || by_name || by_address)
+            (by_code || by_name || by_address || by_default)
                 && !differ(&a.sku, &b.sku)
                 && !differ(&a.gtin, &b.gtin)
         }

@@ -40,6 +40,9 @@ use url::Url;
 /// The most facts that one page or reply gives.
 pub const MAX_FACTS: usize = 1_000;
 
+/// The most bytes of one value that are looked at: enough for the longest address.
+const MAX_VALUE: usize = 2_100;
+
 /// What the streaming pass over an HTML page found. Entities are not decoded.
 #[derive(Clone, Copy)]
 pub struct Page<'a> {

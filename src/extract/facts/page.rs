@@ -32,7 +32,14 @@ pub fn from_html(page: &Page, wanted: Wanted) -> (Vec<Fact>, Option<String>) {
     for (kind, rule) in wanted.hints.rules() {
         reader.apply(kind, rule);
     }
-    reader.read_what_is_shown();
+    // A rule that stops matching must show as missing facts, not be papered over by a guess.
+    let rules_price =
+        |(kind, rule): (Kind, &Rule)| kind != Kind::Event && !rule.field("price").is_empty();
+    if !wanted.hints.rules().any(rules_price) {
+        reader.correct_price();
+        reader.read_unmarked_product();
+    }
+    reader.complete_name_and_codes();
     (tidy::finish_all(reader.found, wanted.hints), reader.problem)
 }
 
@@ -94,9 +101,9 @@ impl Reader<'_> {
             }
             self.add(graph);
         }
-        let is_complete = self
-            .subject()
-            .is_some_and(|own| own.price.is_some() && own.sku.is_some());
+        let is_complete = self.subject().is_some_and(|own| {
+            own.price.is_some() && (own.sku.is_some() || !markup::has_sku(page.html))
+        });
         let adds_more = |kind| kind != Kind::Product || !is_complete;
         if page.has_markup
             && markup::kinds(page.html).into_iter().any(adds_more)
@@ -153,6 +160,7 @@ impl Reader<'_> {
             self.setting,
         );
         let mut ruled = self.note(ruled).unwrap_or_default();
+        let is_fact = |fact: &Fact| tidy::finish(fact.clone(), self.setting.hints).is_some();
         if rule.item.is_none() && ruled.len() == 1 {
             let mut fact = ruled.remove(0);
             // To its markup, a listed car may be a mere product.
@@ -162,7 +170,7 @@ impl Reader<'_> {
             if replaces {
                 merge::fill(&mut fact, self.found[0].fact.clone());
             }
-            if tidy::finish(fact.clone(), self.setting.hints).is_none() {
+            if !is_fact(&fact) {
                 return;
             }
             if let Fact::Event(event) = &mut fact {
@@ -173,7 +181,7 @@ impl Reader<'_> {
                 [tidy::clean(fact, self.setting).into()],
             );
             self.has_subject = true;
-        } else if !ruled.is_empty() {
+        } else if ruled.iter().any(is_fact) {
             let ruled: Vec<Found> = ruled.into_iter().map(Found::from).collect();
             self.problem = self
                 .problem
@@ -187,60 +195,82 @@ impl Reader<'_> {
         }
     }
 
-    fn read_what_is_shown(&mut self) {
-        let (page, hints) = (self.parsed.page, self.setting.hints);
-        // A rule that stops matching must show as missing facts, not be papered over by a guess.
-        let may_guess = hints.vehicle.is_none()
-            && hints
-                .product
-                .as_ref()
-                .is_none_or(|rule| rule.field("price").is_empty());
+    /// Finds a product that nothing else has described.
+    fn read_unmarked_product(&mut self) {
+        let (parsed, page) = (self.parsed, self.parsed.page);
         let stated = open_graph::product(page);
-        let lacks_price = match self.subject() {
-            Some(own) => own.price.as_deref().is_none_or(|price| price == "0"),
-            None => {
-                !self.has_subject
-                    && may_guess
-                    && (stated.is_some()
-                        || shown::may_be_a_shop(page.html)
-                            && self.parsed.outline().is_of_a_product())
-            }
-        };
-        if may_guess
-            && lacks_price
-            && let Some(length) = self.parsed.outline().end_of_offer()
-            && let Some(dom) = self.note(self.parsed.slim(length))
+        let looks_like_one = || shown::may_be_a_shop(page) && parsed.outline().is_of_a_product();
+        if !self.has_subject
+            && (stated.is_some() || looks_like_one())
+            && let Some(shown) = self.shown(stated.is_some())
         {
-            let is_known = self.has_subject || stated.is_some();
-            if let Some(shown) = shown::product(self.parsed.outline(), dom, is_known, hints) {
-                if let Some(own) = self.subject_mut().filter(|_| shown.price.is_some()) {
-                    own.price = None;
-                }
-                self.complete_subject(shown);
-                stated
-                    .into_iter()
-                    .for_each(|stated| self.complete_subject(stated));
+            for product in [shown].into_iter().chain(stated) {
+                self.complete_subject(product);
             }
         }
-        self.read_name_and_codes();
     }
 
-    fn read_name_and_codes(&mut self) {
-        let (parsed, setting) = (self.parsed, self.setting);
-        let has_variants =
-            matches!(&self.found[..], [first, second, ..] if first.family == second.family);
-        let Some(own) = self.subject_mut().filter(|own| {
-            own.price.is_some() || own.availability.is_some() || own.source == Source::Page
-        }) else {
+    /// The shown price stands in for one that markup leaves out, or that the page has struck out.
+    fn correct_price(&mut self) {
+        if let Some(Fact::Vehicle(car)) = self.found.first().map(|found| &found.fact)
+            && self.has_subject
+            && car.price.is_none()
+        {
+            return self
+                .shown(true)
+                .into_iter()
+                .for_each(|shown| self.complete_subject(shown));
+        }
+        let Some(own) = self.subject().filter(|_| !self.has_variants()) else {
             return;
         };
-        if own.name.is_none() {
-            own.name = parsed.outline().name();
+        let marked = own.price.clone().filter(|price| price != "0");
+        if marked
+            .as_ref()
+            .is_some_and(|price| !self.parsed.outline().shows_less_than(price))
+        {
+            return;
         }
-        if !has_variants {
-            shown::codes::complete(own, || parsed.outline(), parsed.page.url);
+        let Some(shown) = self
+            .shown(true)
+            .filter(|shown| marked.is_none() || shown.list_price == marked)
+        else {
+            return;
+        };
+        if let Some(own) = self.subject_mut() {
+            own.price.take_if(|_| shown.price.is_some());
+        }
+        self.complete_subject(shown);
+    }
+
+    fn shown(&mut self, is_known: bool) -> Option<Product> {
+        let outline = self.parsed.outline();
+        let dom = self.note(self.parsed.slim(outline.end_of_offer()?))?;
+        shown::product(outline, dom, is_known, self.setting.hints)
+    }
+
+    fn complete_name_and_codes(&mut self) {
+        let (parsed, setting, has_variants) = (self.parsed, self.setting, self.has_variants());
+        let is_on_sale = |own: &&mut Product| {
+            own.price.is_some() || own.availability.is_some() || own.source == Source::Page
+        };
+        let Some(own) = self.subject_mut().filter(is_on_sale) else {
+            return;
+        };
+        own.name = own.name.take().or_else(|| parsed.outline().name());
+        let is_ruled = setting
+            .hints
+            .product
+            .as_ref()
+            .is_some_and(|rule| !rule.field("sku").is_empty());
+        if !has_variants && !is_ruled {
+            shown::codes::complete(own, parsed.outline(), parsed.page.url);
         }
         self.found[0].fact = tidy::clean(self.found[0].fact.clone(), setting);
+    }
+
+    fn has_variants(&self) -> bool {
+        matches!(&self.found[..], [first, second, ..] if first.family == second.family && first.fact.kind() == second.fact.kind())
     }
 
     /// Fills the gaps of the page's own thing, or makes `product` that thing.

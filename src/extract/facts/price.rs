@@ -76,10 +76,11 @@ impl Price {
             from = start + end;
         }
         prices.retain(|price| price.sign.is_some() == signed);
-        let words = text
-            .trim_matches(|c: char| !c.is_alphanumeric())
-            .to_lowercase();
-        if FREE.contains(&words.as_str()) {
+        let words = || {
+            text.trim_matches(|c: char| !c.is_alphanumeric())
+                .to_lowercase()
+        };
+        if from == 0 && FREE.contains(&words().as_str()) {
             prices.push(Price {
                 amount: "0".into(),
                 sign: None,
@@ -123,11 +124,22 @@ fn read_at(before: &str, text: &str, currency: Option<&str>) -> (Option<Price>, 
         .iter()
         .any(|(mark, _)| *mark == '€')
         .then_some(Sign::Of("EUR"));
-    let signs = [
-        in_number,
+    // In `2 - $5` the sign is the next number's.
+    let opens_next = after.starts_with(' ')
+        && after
+            .trim_start_matches([' ', '-', '–'])
+            .strip_prefix(['$', '£'])
+            .is_some_and(|next| next.starts_with(char::is_numeric));
+    let (before_sign, after_sign) = (
         currency::trailing(before),
-        currency::leading(after),
-    ];
+        currency::leading(after).filter(|_| !opens_next),
+    );
+    // In `NZD $5` the code says which dollar.
+    let qualifier = before
+        .trim_end()
+        .strip_suffix('$')
+        .and_then(currency::trailing);
+    let signs = [in_number, before_sign, qualifier, after_sign];
     let signs = signs.into_iter().flatten();
     let sign = signs
         .clone()

@@ -2,13 +2,23 @@
 
 use super::graph::{Thing, short_name};
 use super::offers::{self, Offer};
-use super::{MAX_FACTS, Setting, availability, tidy};
+use super::{MAX_FACTS, Setting, availability, price, tidy};
 use crate::extract::fact::Product;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 const GTINS: &str = "gtin gtin13 gtin14 gtin12 gtin8 ean isbn";
-const TRAITS: [&str; 10] = [
-    "color", "size", "material", "pattern", "model", "mpn", "weight", "width", "height", "depth",
+const TRAITS: [&str; 11] = [
+    "color",
+    "size",
+    "material",
+    "pattern",
+    "model",
+    "mpn",
+    "productid",
+    "weight",
+    "width",
+    "height",
+    "depth",
 ];
 
 pub fn variants(thing: Thing, setting: Setting) -> Vec<Product> {
@@ -76,22 +86,28 @@ fn describe(thing: Thing) -> Product {
 
 /// One product for each offer with a SKU or GTIN of its own, or else one for the best offer.
 fn with_offers(product: Product, seller: Thing, setting: Setting) -> Vec<Product> {
-    let mut offers = offers::of(seller, setting.hints.currency.as_deref());
+    let offers = offers::of(seller, setting.hints.currency.as_deref());
+
+    let mut seen = HashSet::new();
+    let mut offers: Vec<&Offer> = offers.iter().collect();
+    let currency = offers.first().and_then(|offer| offer.currency);
+    // Variants stay in the page's order, but of one variant's offers the best comes first.
+    let mut order = HashMap::new();
     offers.sort_by_cached_key(|offer| {
-        let state = offer.availability.and_then(availability::short_name);
+        let Product { sku, gtin, .. } = offered_by(offer);
+        let next = order.len();
         (
-            offer.price.is_none(),
-            state.is_some_and(availability::is_gone),
+            *order.entry((sku, gtin)).or_insert(next),
+            rank(offer, currency),
         )
     });
-    let mut seen = HashSet::new();
     let mut variants: Vec<(Product, &Offer)> = (offers.iter())
-        .map(|offer| (offered_by(offer), offer))
+        .map(|offer| (offered_by(offer), *offer))
         .filter(|(own, _)| own.sku.is_some() || own.gtin.is_some())
         .filter(|(own, _)| seen.insert((own.sku.clone(), own.gtin.clone())))
         .collect();
     if variants.is_empty() {
-        variants.extend(offers.first().map(|offer| (Product::default(), offer)));
+        variants.extend(offers.first().map(|offer| (Product::default(), *offer)));
     }
     if variants.is_empty() {
         return vec![product];
@@ -125,6 +141,20 @@ fn with_offers(product: Product, seller: Thing, setting: Setting) -> Vec<Product
         }
     };
     variants.into_iter().map(complete).collect()
+}
+
+/// Least for the best offer: one that can be bought, in `currency`, at the lowest price.
+fn rank(offer: &Offer, currency: Option<&str>) -> impl Ord + use<> {
+    let price = offer.price.as_deref().map(price::size);
+    let state = offer.availability.and_then(availability::short_name);
+    let is_placeholder = price.is_none_or(|price| price == 0.0);
+    // The bits of numbers that are not negative are in the numbers' order.
+    (
+        is_placeholder,
+        state.is_some_and(availability::is_gone),
+        offer.currency != currency,
+        price.map_or(u64::MAX, f64::to_bits),
+    )
 }
 
 fn offered_by(offer: &Offer) -> Product {

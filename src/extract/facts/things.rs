@@ -84,9 +84,10 @@ fn kind(thing: Thing) -> Option<Kind> {
     let has = |kind| thing.types().any(|name| kind_of_type(name) == Some(kind));
     let is_lone_offer = || {
         thing.is("offer")
-            && thing.parent().is_none()
+            && thing
+                .parent()
+                .is_none_or(|parent| parent.types().any(|name| name.ends_with("page")))
             && thing.thing("itemoffered").is_none()
-            && thing.text("name").is_some()
     };
     if has(Kind::Vehicle) {
         Some(Kind::Vehicle)
@@ -118,7 +119,7 @@ fn is_aside(thing: Thing) -> bool {
         role if ASIDES.contains(&role) => !is_on_sale(),
         "isvariantof" => thing.thing("hasvariant").is_none(),
         "itemoffered" if is(Kind::Product, thing) => {
-            seller().is_some_and(|seller| kind(seller).is_some())
+            seller().is_some_and(|seller| seller != thing && kind(seller).is_some())
         }
         // A product that only wraps the offer of a vehicle.
         _ => is(Kind::Product, thing) && offered().is_some_and(|item| is(Kind::Vehicle, item)),
@@ -127,8 +128,8 @@ fn is_aside(thing: Thing) -> bool {
 
 /// Says so if there was more than could be read.
 pub fn problem(graph: &Graph, found: &[Found]) -> Option<String> {
-    if graph.is_spent() {
-        return Some("the structured data refers to itself too often to be read whole".into());
+    if graph.is_full() || graph.is_spent() {
+        return Some("the structured data is too large to be read whole".into());
     }
     (found.len() > MAX_FACTS).then(|| format!("only the first {MAX_FACTS} facts were read"))
 }

@@ -10,6 +10,7 @@ use crate::policy::rules::Hints;
 use std::collections::BTreeMap;
 
 pub const MAX_SPECS: usize = 100;
+const MAX_SPECS_BYTES: usize = 8_000;
 const MAX_TEXT: usize = 500;
 const MAX_CODE: usize = 100;
 const MAX_UID: usize = 300;
@@ -170,7 +171,7 @@ pub fn sku(written: &str) -> Option<String> {
         "false",
         "sku",
     ];
-    text(written, MAX_CODE).filter(|sku| {
+    text(without_label(written), MAX_CODE).filter(|sku| {
         sku.contains(|c: char| c.is_alphanumeric() && c != '0')
             && !sku.contains("{{")
             && !PLACEHOLDERS.contains(&sku.to_lowercase().as_str())
@@ -178,8 +179,7 @@ pub fn sku(written: &str) -> Option<String> {
 }
 
 pub fn gtin(written: &str) -> Option<String> {
-    let digits: String = written
-        .trim()
+    let digits: String = without_label(written)
         .chars()
         .filter(|c| !matches!(c, ' ' | '-'))
         .take(15)
@@ -189,12 +189,25 @@ pub fn gtin(written: &str) -> Option<String> {
     (is_gtin && digits.contains(|c| c != '0')).then_some(digits)
 }
 
+/// An element that shows a code often holds its label too, as in `SKU: A12`.
+fn without_label(written: &str) -> &str {
+    let code = written
+        .split_once(": ")
+        .map_or(written, |(_label, code)| code);
+    code.trim().trim_start_matches('#')
+}
+
 pub fn specs(pairs: impl Iterator<Item = (impl AsRef<str>, String)>) -> BTreeMap<String, String> {
     let clean = pairs.filter_map(|(name, value)| {
         let name = text(name.as_ref().trim().trim_end_matches(':'), MAX_CODE)?;
         Some((name, text(&value, MAX_TEXT)?))
     });
-    clean.take(MAX_SPECS).collect()
+    let mut bytes = 0;
+    let fits = |(name, value): &(String, String)| {
+        bytes += name.len() + value.len();
+        bytes <= MAX_SPECS_BYTES
+    };
+    clean.take(MAX_SPECS).take_while(fits).collect()
 }
 
 fn address(written: Option<String>, setting: Setting) -> Option<String> {

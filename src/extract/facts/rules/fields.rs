@@ -2,11 +2,9 @@
 
 use crate::extract::fact::{Event, Fact, Product, Source, Vehicle};
 use crate::extract::facts::price::Price;
-use crate::extract::facts::{Setting, currency, event, tidy, vehicle};
+use crate::extract::facts::{MAX_VALUE, Setting, currency, event, tidy, vehicle};
 use crate::policy::rules::locator::Locator;
 use crate::policy::rules::{Hints, Kind, Rule};
-
-const MAX_VALUE: usize = 2_100;
 
 pub enum Text {
     /// From JSON or an attribute: meant for machines.
@@ -125,9 +123,8 @@ impl<I: Item> Fields<'_, I> {
                 .next()
                 .map(|price| price.amount),
             availability: self.text("availability"),
-            // An element that shows a code often holds its label too.
-            sku: self.code("sku"),
-            gtin: self.code("gtin"),
+            sku: self.text("sku"),
+            gtin: self.text("gtin"),
             brand: self.text("brand"),
             specs: tidy::specs(specs),
             ..Product::default()
@@ -162,19 +159,21 @@ impl<I: Item> Fields<'_, I> {
         let joined = |date: Option<String>, time| {
             Some(format!("{} {}", date?, self.text(time).unwrap_or_default()))
         };
-        let end_date = self
-            .text("end_date")
-            .or_else(|| self.text("end_time").and(self.text("date")));
+        // As a range, an end after midnight falls on the next day.
+        let until = self
+            .text("end_time")
+            .filter(|_| self.text("end_date").is_none() && self.text("time").is_some());
+        let until = until.map(|time| format!(" - {time}")).unwrap_or_default();
         Event {
             url: self.text("url"),
             uid: self.text("uid"),
             title: self.text("title"),
             starts_at: self
                 .text("starts_at")
-                .or_else(|| joined(self.text("date"), "time")),
+                .or_else(|| Some(joined(self.text("date"), "time")? + &until)),
             ends_at: self
                 .text("ends_at")
-                .or_else(|| joined(end_date, "end_time")),
+                .or_else(|| joined(self.text("end_date"), "end_time")),
             venue: self.text("venue"),
             currency: self.currency(prices.iter().find(|price| price.currency().is_some())),
             price_min,
@@ -201,17 +200,6 @@ impl<I: Item> Fields<'_, I> {
 
     fn text(&self, field: &'static str) -> Option<String> {
         self.texts(field).next()
-    }
-
-    fn code(&self, field: &'static str) -> Option<String> {
-        let mut codes = self.values(field).map(|value| match value {
-            Text::Prose(text) => text
-                .split_once(": ")
-                .map_or(&*text, |(_label, code)| code)
-                .to_owned(),
-            Text::Data(code) => code,
-        });
-        codes.find(|code| !code.trim().is_empty())
     }
 
     /// Every price in the matches of the first locator that gives any.

@@ -1,15 +1,18 @@
 //! A product's SKU and GTIN, from the labels on its page and from the id in its address.
 
 use super::outline::{Outline, line};
-use super::vocabulary::{GTIN_LABELS, LOOSE_SKU_LABELS, SKU_LABELS};
+use super::vocabulary::{GTIN_LABELS, LOOSE_SKU_LABELS, SKU_LABELS, SKU_NAMES};
 use crate::extract::fact::Product;
 use crate::extract::facts::tidy;
+use crate::extract::html::attributes::Attributes;
+use crate::extract::html::tokenizer::{Token, Tokenizer};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 use url::Url;
 
-/// How many runs of text from the heading a loose label, and any label before it, may stand.
-const LOOSE_REACH: usize = 60;
+/// Distances from the heading, in runs of text.
+const BESIDE: usize = 25;
+const NEAR: usize = 80;
 const REACH_BEFORE: usize = 12;
 const MAX_RUN: usize = 100;
 const MAX_CODE: usize = 40;
@@ -21,6 +24,12 @@ enum Label {
     Sku,
     LooseSku,
     Gtin,
+}
+
+struct Labelled {
+    label: Label,
+    distance: usize,
+    code: String,
 }
 
 static LABELS: LazyLock<HashMap<&str, Label>> = LazyLock::new(|| {
@@ -36,36 +45,71 @@ static LABELS: LazyLock<HashMap<&str, Label>> = LazyLock::new(|| {
 });
 
 /// Adds the codes that markup did not give.
-pub fn complete<'a>(product: &mut Product, outline: impl FnOnce() -> &'a Outline<'a>, url: &Url) {
-    if product.sku.is_some() {
+pub fn complete(product: &mut Product, outline: &Outline, url: &Url) {
+    let ids = ids_in(url, outline);
+    let is_id = |text: &str| ids.iter().any(|id| id.eq_ignore_ascii_case(text));
+    let is_shown = |code: &str| outline.runs.iter().any(|run| run.contains(code));
+    if let Some(sku) = &product.sku {
+        // Some shops mark up the page's id as the SKU, never show it, and label the real one.
+        if is_id(sku) && !is_shown(sku) {
+            let labelled = labelled(outline, NEAR)
+                .into_iter()
+                .find(|found| found.label == Label::Sku);
+            product.sku = labelled.map(|found| found.code).or(product.sku.take());
+        }
         return;
     }
-    let outline = outline();
     let labelled = labelled(outline, usize::MAX);
-    let first = |wanted| {
-        let mut codes = labelled.iter().filter(|(label, ..)| *label == wanted);
-        let (_, distance, code) = codes.clone().next()?;
-        let is_of_a_list = codes.by_ref().filter(|(.., other)| other != code).count() >= MAX_CODES;
-        (*distance <= LOOSE_REACH || !is_of_a_list).then(|| code.clone())
+    let first = |label, reach| {
+        let mut codes = labelled
+            .iter()
+            .filter(|found| found.label == label && found.distance <= reach);
+        let first = codes.next()?;
+        let is_of_a_list = codes.filter(|other| other.code != first.code).count() >= MAX_CODES;
+        (!is_of_a_list).then(|| first.code.clone())
     };
-    product.sku = first(Label::Sku)
-        .or_else(|| first(Label::LooseSku))
-        .or_else(|| id_in_address(outline, url));
+    let shown_id = || {
+        let shown = outline
+            .runs
+            .iter()
+            .filter_map(|run| run.rsplit([':', '#']).next());
+        shown
+            .map(str::trim_ascii)
+            .find(|text| is_id(text))
+            .map(str::to_owned)
+    };
+    product.sku = first(Label::Sku, BESIDE)
+        .or_else(|| first(Label::Sku, NEAR))
+        .or_else(|| first(Label::LooseSku, BESIDE))
+        .or_else(shown_id)
+        .or_else(|| first(Label::Sku, usize::MAX))
+        .or_else(|| first(Label::LooseSku, NEAR))
+        .or_else(|| {
+            product
+                .specs
+                .get("mpn")
+                .filter(|mpn| {
+                    is_shown(mpn) && could_be_a_code(mpn) && mpn.contains(char::is_numeric)
+                })
+                .cloned()
+        })
+        .or_else(|| product.specs.get("productid").cloned())
+        .or_else(|| held_id(outline, &ids));
     product.gtin = product
         .gtin
         .take()
-        .or_else(|| tidy::gtin(&first(Label::Gtin)?));
+        .or_else(|| tidy::gtin(&first(Label::Gtin, usize::MAX)?));
 }
 
-/// Whether a SKU is labelled as such close to the heading.
+/// Whether a SKU is labelled close to the heading.
 pub fn has_label(outline: &Outline) -> bool {
-    labelled(outline, LOOSE_REACH)
-        .iter()
-        .any(|(label, ..)| *label == Label::Sku)
+    labelled(outline, NEAR).iter().any(|found| {
+        found.label == Label::Sku || found.label == Label::LooseSku && found.distance <= BESIDE
+    })
 }
 
-/// Each labelled code with its distance from the heading, nearest first.
-fn labelled(outline: &Outline, reach: usize) -> Vec<(Label, usize, String)> {
+/// The labelled codes, nearest to the heading first.
+fn labelled(outline: &Outline, reach: usize) -> Vec<Labelled> {
     let heading = outline
         .heading
         .as_ref()
@@ -73,12 +117,16 @@ fn labelled(outline: &Outline, reach: usize) -> Vec<(Label, usize, String)> {
     let indexes =
         heading.saturating_sub(REACH_BEFORE)..outline.runs.len().min(heading.saturating_add(reach));
     let found = indexes.filter_map(|index| {
-        let (label, code) = read_label(&outline.runs[index..])?;
-        let distance = index.abs_diff(heading);
-        (label != Label::LooseSku || distance <= LOOSE_REACH).then_some((label, distance, code))
+        let (label, code) = read_label(&outline.runs[index..])
+            .or_else(|| read_named(outline.openers[index], outline.runs[index]))?;
+        Some(Labelled {
+            label,
+            distance: index.abs_diff(heading),
+            code,
+        })
     });
     let mut found = Vec::from_iter(found);
-    found.sort_by_key(|(_, distance, _)| *distance);
+    found.sort_by_key(|found| found.distance);
     found
 }
 
@@ -123,47 +171,71 @@ fn read_label(runs: &[&str]) -> Option<(Label, String)> {
     } else {
         first.trim_end_matches([',', ';'])
     };
-    let is_code = (3..=MAX_CODE).contains(&code.len())
-        && code
-            .chars()
-            .all(|c| c.is_alphanumeric() || " -_./+".contains(c))
+    let is_code = could_be_a_code(code)
         && (code.contains(char::is_numeric)
             || label == Label::Sku && !code.contains(char::is_lowercase))
         && (is_whole || is_set_off || label != Label::LooseSku);
     is_code.then(|| (label, code.to_owned()))
 }
 
-/// A word of the address that the page also shows by itself, or that its order form holds.
-fn id_in_address(outline: &Outline, url: &Url) -> Option<String> {
+/// Reads a code that has no label, from an element such as `<span class="sku">`.
+fn read_named(opener: &str, run: &str) -> Option<(Label, String)> {
+    let is_code = could_be_a_code(run) && run.contains(char::is_numeric) && !run.contains(' ');
+    let is_named = || {
+        let names = Attributes::new(opener).values(["class", "id", "itemprop"]);
+        let mut names = names
+            .into_iter()
+            .flatten()
+            .flat_map(str::split_ascii_whitespace);
+        names.any(|name| {
+            let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+            SKU_NAMES
+                .split('|')
+                .any(|end| name.trim_end_matches("value").ends_with(end))
+        })
+    };
+    (is_code && is_named()).then(|| (Label::LooseSku, run.to_owned()))
+}
+
+fn could_be_a_code(text: &str) -> bool {
+    (3..=MAX_CODE).contains(&text.len())
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || " -_./+".contains(c))
+}
+
+/// The words of the address that could be an id, leaving out those of the product's name.
+fn ids_in<'a>(url: &'a Url, outline: &Outline) -> Vec<&'a str> {
+    let name = outline.name().unwrap_or_default().to_lowercase();
     let address = &url[url::Position::BeforePath..url::Position::AfterQuery];
     let words = address.split(|c: char| !c.is_ascii_alphanumeric());
     // As in `lamp-p40012.html`.
     let words = words.flat_map(|word| [word, word.trim_start_matches(char::is_alphabetic)]);
-    let is_id =
-        |word: &&str| (5..=MAX_CODE).contains(&word.len()) && word.contains(char::is_numeric);
-    let ids = Vec::from_iter(words.filter(is_id).take(16));
-    if ids.is_empty() {
-        return None;
-    }
-    let find = |value: &str| {
-        ids.iter()
-            .any(|id| id.eq_ignore_ascii_case(value))
-            .then(|| value.to_owned())
+    let is_id = |word: &&str| {
+        (5..=MAX_CODE).contains(&word.len())
+            && word.contains(|c: char| c.is_numeric() || c.is_uppercase())
+            && (word.contains(char::is_numeric) || !word.contains(char::is_lowercase))
+            && !name.contains(&word.to_lowercase())
     };
-    let shown = outline
-        .runs
-        .iter()
-        .filter_map(|run| run.rsplit([':', '#']).next());
-    let names_id = |name: &str| {
-        ["id", "sku", "code", "number"]
+    words.filter(is_id).take(16).collect()
+}
+
+/// One of `ids` that a form field or an attribute such as `data-product-id` holds too.
+fn held_id(outline: &Outline, ids: &[&str]) -> Option<String> {
+    let is_for_id = |name: &str| {
+        let name = name.to_ascii_lowercase();
+        ["value", "id", "sku", "code", "number"]
             .iter()
-            .any(|end| name.to_ascii_lowercase().ends_with(end))
+            .any(|end| name.ends_with(end))
+            && !name.contains("cat")
     };
-    let held = outline.id_tags.iter().flat_map(|tag| {
-        let attributes = tag.attributes().filter(|(_, value)| find(value).is_some());
-        attributes
-            .filter(|(name, _)| *name == "value" || names_id(name))
-            .map(|(_, value)| value)
+    let tags = Tokenizer::new(outline.html).filter_map(|token| match token {
+        Token::Start(tag) => Some(tag),
+        _ => None,
     });
-    shown.chain(held).find_map(|value| find(value.trim_ascii()))
+    let mut attributes = tags
+        .take_while(|_| !ids.is_empty())
+        .flat_map(|tag| tag.attributes());
+    let (_, id) = attributes.find(|(name, value)| ids.contains(value) && is_for_id(name))?;
+    Some(id.to_owned())
 }

@@ -1,127 +1,24 @@
 //! Where things stand on a product page: how far from its heading, and in what kind of part.
 
 use super::outline::says_buy;
+use super::role::Role;
 use super::vocabulary;
 use crate::extract::facts::dom::{self, Dom};
 use select::node::Node;
-use std::cell::Cell;
+use std::cell::OnceCell;
 
 /// An element with less text than this, a link and a twin beside it is one entry of a list.
 const MAX_CARD_TEXT: usize = 600;
 /// How far up the tree an element's surroundings are looked at.
 const MAX_ANCESTORS: usize = 40;
 
-/// What an element's tag, class and id say of it.
-#[derive(Clone, Copy, Default)]
-pub struct Role(u8);
-
-impl Role {
-    pub const PRICE: Role = Role(1);
-    pub const CURRENT: Role = Role(2);
-    pub const FORMER: Role = Role(4);
-    /// Some other amount: a saving, a fee, an instalment.
-    pub const EXTRA: Role = Role(8);
-    pub const STOCK: Role = Role(16);
-    const ASIDE: Role = Role(32);
-    const HIDDEN: Role = Role(64);
-    pub const STRUCK: Role = Role(128);
-
-    fn of(element: Node) -> Role {
-        let mut role = match element.name() {
-            Some("nav" | "footer" | "select" | "dialog" | "template") => Role::ASIDE.0,
-            Some("button") => Role::STOCK.0,
-            _ => 0,
-        };
-        let style = element.attr("style").unwrap_or_default().replace(' ', "");
-        if element.attr("hidden").is_some()
-            || style.contains("display:none")
-            || style.contains("visibility:hidden")
-        {
-            role |= Role::HIDDEN.0;
-        }
-        if dom::is_struck(element) {
-            role |= Role::STRUCK.0;
-        }
-        let names = ["class", "id", "itemprop"]
-            .into_iter()
-            .filter_map(|name| element.attr(name));
-        let names = names
-            .flat_map(str::split_ascii_whitespace)
-            .filter(|name| name.len() <= 80)
-            .take(24);
-        Role(names.fold(role, |role, name| {
-            role | Role::of_name(&name.to_ascii_lowercase()).0
-        }))
-    }
-
-    fn of_name(name: &str) -> Role {
-        let has = |stems: &str| stems.split(' ').any(|stem| name.contains(stem));
-        let has_word = |words: &str| {
-            name.split(['-', '_'])
-                .any(|own| words.split(' ').any(|word| word == own))
-        };
-        let is_price = has("price prix preis prezz precio preco prijs cena pret fiyat amount")
-            || has_word("cost money pris");
-        let roles = [
-            (Role::PRICE, is_price),
-            (
-                Role::CURRENT,
-                is_price
-                    && has(
-                        "current now sale final special our new actual deal main buy offer selling promo",
-                    )
-                    || has_word("sales"),
-            ),
-            (
-                Role::FORMER,
-                is_price
-                    && has(
-                        "old was list regular compare orig before prev retail rrp msrp uvp standard",
-                    )
-                    && !has("bold hold")
-                    || matches!(name, "old" | "was" | "rrp" | "msrp"),
-            ),
-            (
-                Role::STRUCK,
-                has("strike line-through linethrough crossed barre"),
-            ),
-            (
-                Role::EXTRA,
-                has(
-                    "shipping deliver saving yousave you-save instal parcel monthly credit financ warranty coupon perunit per-unit unit-price unitprice",
-                ) || has_word("save"),
-            ),
-            (
-                Role::STOCK,
-                has("stock availab disponib soldout sold-out inventory"),
-            ),
-            (
-                Role::HIDDEN,
-                matches!(name, "hide" | "d-none" | "modal")
-                    || name.ends_with("hidden") && !has("overflow visually :"),
-            ),
-            (
-                Role::ASIDE,
-                has(
-                    "related recommend similar upsell up-sell crosssell cross-sell carousel slider sponsor recently also- accessor bundle comparison minicart mini-cart footer navbar megamenu breadcrumb newsletter review",
-                ),
-            ),
-        ];
-        Role(
-            roles
-                .into_iter()
-                .filter(|(_, holds)| *holds)
-                .fold(0, |all, (role, _)| all | role.0),
-        )
-    }
-}
-
 pub struct Layout<'a> {
     pub dom: &'a Dom,
     heading: Node<'a>,
     /// For each index, how much text, how many links and how many images come before it.
     before: Vec<[u32; 3]>,
-    roles: Vec<Cell<Option<Role>>>,
+    roles: Vec<OnceCell<Role>>,
+    asides: Vec<OnceCell<bool>>,
     buy_controls: Vec<Node<'a>>,
 }
 
@@ -151,7 +48,8 @@ impl<'a> Layout<'a> {
             dom,
             heading,
             before,
-            roles: vec![Cell::new(None); dom.len()],
+            roles: vec![OnceCell::new(); dom.len()],
+            asides: vec![OnceCell::new(); dom.len()],
             buy_controls: Vec::new(),
         };
         let controls = dom
@@ -177,10 +75,9 @@ impl<'a> Layout<'a> {
     }
 
     pub fn has(&self, element: Node, role: Role) -> bool {
-        let known = &self.roles[element.index()];
-        let own = known.get().unwrap_or_else(|| Role::of(element));
-        known.set(Some(own));
-        own.0 & role.0 != 0
+        self.roles[element.index()]
+            .get_or_init(|| Role::of(element))
+            .includes(role)
     }
 
     pub fn text_length(&self, node: Node) -> usize {
@@ -216,8 +113,10 @@ impl<'a> Layout<'a> {
 
     /// Whether `node` is in a menu, a strip of other products, or an entry of a list.
     pub fn is_aside(&self, node: Node<'a>) -> bool {
-        self.near(node, MAX_ANCESTORS)
-            .any(|element| self.has(element, Role::ASIDE) || self.is_card(element))
+        self.near(node, MAX_ANCESTORS).any(|element| {
+            *self.asides[element.index()]
+                .get_or_init(|| self.has(element, Role::ASIDE) || self.is_card(element))
+        })
     }
 
     fn is_card(&self, element: Node<'a>) -> bool {
@@ -276,7 +175,7 @@ fn is_buy_control(dom: &Dom, element: Node) -> bool {
             is_named() || dom.span(element).len() <= 16 && says_buy(&dom.text(element))
         }
         Some("input") => is_named() || element.attr("value").is_some_and(says_buy),
-        Some("form") => is_named(),
+        Some("form" | "div" | "span") => is_named(),
         _ => false,
     }
 }

@@ -4,21 +4,26 @@ pub mod codes;
 mod layout;
 pub mod outline;
 mod prices;
+mod role;
 mod vocabulary;
 
-use super::availability;
 use super::dom::Dom;
+use super::{Page, availability};
 use crate::extract::fact::{Product, Source};
 use crate::policy::rules::Hints;
-use layout::{Layout, Role};
+use layout::Layout;
 use outline::Outline;
+use role::Role;
 
 /// How much text may lie between the heading and a statement about stock.
 const STOCK_REACH: usize = 2_500;
 
 /// A test cheap enough for every page.
-pub fn may_be_a_shop(html: &str) -> bool {
-    vocabulary::SHOP_SOURCE.is_match(html)
+pub fn may_be_a_shop(page: &Page) -> bool {
+    let is_news = |block: &&str| block.contains("NewsArticle\"") || block.contains("BlogPosting\"");
+    page.meta("article:published_time").is_none()
+        && !page.json_ld.iter().any(is_news)
+        && vocabulary::SHOP_SOURCE.is_match(page.html)
 }
 
 /// `is_known` says that the page itself claims to be a product's.
@@ -26,7 +31,9 @@ pub fn product(outline: &Outline, dom: &Dom, is_known: bool, hints: &Hints) -> O
     let layout = Layout::of(dom)?;
     let availability = stock(&layout);
     let is_gone = availability.is_some_and(availability::is_gone);
-    let offer = prices::offer(&layout, is_gone, hints.currency.as_deref());
+    let is_doubtful =
+        is_gone || !(is_known || layout.has_own_buy_control() || codes::has_label(outline));
+    let offer = prices::offer(&layout, is_doubtful, hints.currency.as_deref());
     let is_product =
         is_known || offer.is_some() || (availability.is_some() && layout.has_own_buy_control());
     let (price, list_price) = offer.unzip();

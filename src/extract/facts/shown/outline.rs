@@ -3,9 +3,10 @@
 use super::{codes, vocabulary};
 use crate::extract::facts::Page;
 use crate::extract::facts::dom::offset;
+use crate::extract::facts::price::{Price, size};
 use crate::extract::html::entities::decode_text;
-use crate::extract::html::name::{A, H1, H2, H3, INPUT, Name, TITLE};
-use crate::extract::html::tokenizer::{Tag, Token, Tokenizer};
+use crate::extract::html::name::{A, DIV, H1, H2, H3, INPUT, Name, TITLE};
+use crate::extract::html::tokenizer::{Token, Tokenizer};
 use std::ops::Range;
 
 const BUTTON: Name = Name::of(b"button");
@@ -16,14 +17,18 @@ const MAX_NAME: usize = 500;
 /// How many bytes of text after the heading may still belong to the offer.
 const OFFER_REACH: usize = 5_000;
 
+/// How many runs of text after the heading are searched for prices without a DOM.
+const PRICE_REACH: usize = 60;
+
 pub struct Outline<'a> {
     pub html: &'a str,
     titles: Vec<String>,
     pub heading: Option<Heading>,
     /// Each stretch of text between two tags, trimmed, as written.
     pub runs: Vec<&'a str>,
-    /// The attributes of the tags that may hold the product's id.
-    pub id_tags: Vec<Tag<'a>>,
+    /// For each run, the attributes of the last start tag before it.
+    pub openers: Vec<&'a str>,
+
     has_buy_control: bool,
 }
 
@@ -43,16 +48,20 @@ impl<'a> Outline<'a> {
             titles,
             heading: None,
             runs: Vec::new(),
-            id_tags: Vec::new(),
+            openers: Vec::new(),
+
             has_buy_control: false,
         };
         let mut headings: Vec<Heading> = Vec::new();
         let (mut in_heading, mut in_control, mut has_title) = (false, false, false);
+        let mut opener = &page.html[..0];
         for token in Tokenizer::new(page.html) {
             match token {
-                Token::Text(text) if text.trim_ascii().is_empty() => {}
+                // A stray `<` is not a slice of the page.
+                Token::Text(text) if matches!(text.trim_ascii(), "" | "<") => {}
                 Token::Text(text) => {
                     outline.runs.push(text.trim_ascii());
+                    outline.openers.push(opener);
                     outline.has_buy_control |=
                         in_control && !outline.has_buy_control && says_buy(text);
                     if let Some(heading) = headings.last_mut().filter(|_| in_heading) {
@@ -62,6 +71,7 @@ impl<'a> Outline<'a> {
                 }
                 Token::Start(tag) if tag.foreign => {}
                 Token::Start(tag) => {
+                    opener = tag.source();
                     match tag.name {
                         TITLE if !std::mem::replace(&mut has_title, true) => {
                             outline.titles.extend(tag.raw_text.map(line))
@@ -87,9 +97,6 @@ impl<'a> Outline<'a> {
                         }
                         _ => {}
                     }
-                    if tag.name == INPUT || tag.name == FORM || tag.source().len() > 16 {
-                        outline.id_tags.push(tag);
-                    }
                 }
                 Token::End(name) => {
                     in_heading &= !name.is_heading();
@@ -97,8 +104,25 @@ impl<'a> Outline<'a> {
                 }
             }
         }
+        headings.extend(outline.run_like_a_heading());
         outline.heading = outline.choose(headings);
         outline
+    }
+
+    /// Some shops put the name in a plain `div`. It is then most of the title, word for word.
+    fn run_like_a_heading(&self) -> Option<Heading> {
+        let is_name = |run: &&str| {
+            self.titles.iter().any(|title| {
+                (title.len() / 3..=title.len()).contains(&run.len()) && title.starts_with(run)
+            })
+        };
+        let index = self.runs.iter().position(is_name)?;
+        Some(Heading {
+            offset: offset(self.html, self.openers[index]),
+            runs: index..index + 1,
+            tag: DIV,
+            text: String::new(),
+        })
     }
 
     /// The heading most like the page's title, with a head start for `h1`.
@@ -115,7 +139,12 @@ impl<'a> Outline<'a> {
                     .iter()
                     .map(|title| likeness(&text, title))
                     .fold(0.0, f64::max);
-                let score = likeness + if heading.tag == H1 { 0.35 } else { 0.0 };
+                let score = likeness
+                    + match heading.tag {
+                        H1 => 0.35,
+                        DIV => -0.2,
+                        _ => 0.0,
+                    };
                 (score, Heading { text, ..heading })
             });
         let (score, heading) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -150,7 +179,33 @@ impl<'a> Outline<'a> {
     }
 
     pub fn is_of_a_product(&self) -> bool {
-        self.heading.is_some() && (self.has_buy_control || codes::has_label(self))
+        self.heading.is_some()
+            && (self.has_buy_control
+                || codes::has_label(self)
+                || self.prices_near_heading().any(|price| price.is_some()))
+    }
+
+    /// For each run from the heading on, the price that it is, if it is little else.
+    fn prices_near_heading(&self) -> impl Iterator<Item = Option<Price>> {
+        let start = self
+            .heading
+            .as_ref()
+            .map_or(self.runs.len(), |heading| heading.runs.start);
+        self.runs[start..].iter().take(PRICE_REACH).map(|run| {
+            let is_short_number = run.len() <= 30 && run.contains(char::is_numeric);
+            Price::from_prose(&line(is_short_number.then_some(run)?), None)
+                .filter(|price| price.sign.is_some())
+        })
+    }
+
+    /// Whether `amount` is written near the heading with a lower price next to it.
+    pub fn shows_less_than(&self, amount: &str) -> bool {
+        let all = Vec::from_iter(self.prices_near_heading());
+        (0..all.len()).any(|from| {
+            let mut prices = all[from..].iter().take(4).flatten();
+            prices.clone().any(|price| price.amount == amount)
+                && prices.any(|price| size(&price.amount) < size(amount))
+        })
     }
 
     /// How much of the page must be parsed to find the offer.

@@ -1,7 +1,8 @@
 //! Chooses, among the amounts that a page shows, the one that its product costs.
 
-use super::layout::{Layout, Role};
-use super::vocabulary::{FORMER_PRICE, NET_PRICE, OTHER_AMOUNT};
+use super::layout::Layout;
+use super::role::Role;
+use super::vocabulary::{FORMER_PRICE, NET_PRICE, OTHER_AMOUNT, begins_a_word};
 use crate::extract::facts::price::{Price, size};
 use select::node::Node;
 
@@ -10,8 +11,12 @@ const MAX_TEXT: usize = 60;
 const MAX_CANDIDATES: usize = 300;
 /// A wrong price is worse than none, so a best score below this gives none.
 const SURE: f64 = 1.0;
+/// The same, on a page where nothing seems to be on sale.
+const VERY_SURE: f64 = 2.8;
 /// A list price is written within this many characters of the price.
 const LIST_PRICE_REACH: usize = 80;
+
+const SIDE_BY_SIDE: usize = 20;
 
 struct Candidate {
     price: Price,
@@ -23,7 +28,7 @@ struct Candidate {
 /// The price, and the list price if one is shown beside it.
 pub fn offer(
     layout: &Layout,
-    is_gone: bool,
+    is_doubtful: bool,
     currency: Option<&str>,
 ) -> Option<(Price, Option<String>)> {
     let mut read_up_to = 0;
@@ -38,10 +43,10 @@ pub fn offer(
         } else {
             layout.dom.span(element).end
         };
-        (size(&price.amount) > 0.0 && !layout.is_aside(element))
-            .then(|| judge(layout, node, element, price))
+        (size(&price.amount) > 0.0).then(|| judge(layout, node, element, price))
     });
-    let candidates = Vec::from_iter(candidates.take(MAX_CANDIDATES));
+    let mut candidates = Vec::from_iter(candidates.take(MAX_CANDIDATES));
+    mark_unlabelled_reductions(&mut candidates);
     // A page repeats its own price: beside the button, in a bar that follows the reader.
     let total = |candidate: &Candidate| {
         let echoes = candidates
@@ -53,7 +58,7 @@ pub fn offer(
         .iter()
         .rev()
         .max_by(|a, b| total(a).total_cmp(&total(b)))?;
-    if total(best) < SURE + if is_gone { 2.0 } else { 0.0 } {
+    if total(best) < if is_doubtful { VERY_SURE } else { SURE } {
         return None;
     }
     let list_price = candidates.iter().find(|other| {
@@ -67,6 +72,24 @@ pub fn offer(
     ))
 }
 
+/// Of two prices side by side that look alike, the higher is the one that a style sheet strikes out.
+fn mark_unlabelled_reductions(candidates: &mut [Candidate]) {
+    for second in 1..candidates.len() {
+        let [mut low, mut high] = [second - 1, second];
+        if size(&candidates[low].price.amount) > size(&candidates[high].price.amount) {
+            (low, high) = (high, low);
+        }
+        let (low, high, former) = (&candidates[low], &candidates[high], high);
+        if low.distance.abs_diff(high.distance) <= SIDE_BY_SIDE
+            && (high.score - low.score).abs() < 0.5
+            && (0.25..1.0).contains(&(size(&low.price.amount) / size(&high.price.amount)))
+        {
+            candidates[former].is_former = true;
+            candidates[former].score -= 2.0;
+        }
+    }
+}
+
 /// The price that starts in this text, and the node that holds all of it, sign and cents.
 fn read<'a>(
     layout: &Layout<'a>,
@@ -76,7 +99,7 @@ fn read<'a>(
     let text = node
         .as_text()
         .filter(|text| text.contains(char::is_numeric))?;
-    if layout.text_length(node) > MAX_TEXT {
+    if layout.text_length(node) > MAX_TEXT || layout.is_aside(node) {
         return None;
     }
     let mut found = (node, Price::from_prose(text, currency)?);
@@ -126,9 +149,9 @@ fn judge<'a>(layout: &Layout<'a>, node: Node<'a>, element: Node<'a>, price: Pric
         .as_text()
         .map_or_else(|| layout.dom.text(element), str::to_owned)
         .to_lowercase();
-    let words = format!("{} {own}", label(layout, element));
+    let words = format!("{} {own} ", label(layout, element));
     let is_struck = has(Role::STRUCK, 4);
-    let is_former = is_struck || has(Role::FORMER, 2) || FORMER_PRICE.is_match(&words);
+    let is_former = is_struck || has(Role::FORMER, 2) || begins_a_word(&FORMER_PRICE, &words);
     let distance = layout.distance(element);
     let beside_button = layout
         .distance_to_buy_control(element)
@@ -142,8 +165,8 @@ fn judge<'a>(layout: &Layout<'a>, node: Node<'a>, element: Node<'a>, price: Pric
         (is_former, -2.0),
         (is_struck, -10.0),
         (has(Role::EXTRA, 3), -3.0),
-        (OTHER_AMOUNT.is_match(&words), -4.0),
-        (NET_PRICE.is_match(&words), -1.5),
+        (begins_a_word(&OTHER_AMOUNT, &words), -4.0),
+        (has(Role::NET, 2) || begins_a_word(&NET_PRICE, &words), -2.5),
         (own.chars().filter(|c| c.is_alphabetic()).count() > 20, -2.0),
         (layout.is_hidden(element), -2.5),
     ];

@@ -16,6 +16,14 @@ fn any_case(words: &str) -> AhoCorasick {
         .expect("a short list of words")
 }
 
+/// Whether one of `stems` is in `text`, other than in the middle of a word.
+pub fn begins_a_word(stems: &AhoCorasick, text: &str) -> bool {
+    stems.find_overlapping_iter(text).any(|found| {
+        let (before, stem) = text.split_at(found.start());
+        !(before.ends_with(char::is_alphabetic) && stem.starts_with(char::is_alphabetic))
+    })
+}
+
 /// Hardly a product page lacks all of these. They are few and exact, so that SIMD can search.
 pub static SHOP_SOURCE: Words = LazyLock::new(|| {
     let words = [
@@ -41,7 +49,7 @@ pub static BUY_NAME: Words = LazyLock::new(|| {
 /// On the face of a control.
 pub static BUY_TEXT: Words = LazyLock::new(|| {
     any_case(
-        "to cart|to basket|to bag|to trolley|to shopping|to my bag|to my basket|buy now|buy it now|au panier|acheter|\
+        "to cart|to basket|to bag|to trolley|to shopping|to my bag|to my basket|buy now|buy it now|au panier|acheter|achat immédiat|compralo|sofort-kaufen|\
         al carrello|nel carrello|acquista|den warenkorb|zum warenkorb|den einkaufswagen|jetzt kaufen|al carrito|\
         al carro|a la cesta|a la bolsa|comprar|ao carrinho|ao cesto|in winkelwagen|in winkelmand|aan winkelwagen|\
         do koszyka|kup teraz|do košíku|do košíka|koupit|kosárba|în coș|in cos|v košarico|u košaricu|u korpu|\
@@ -54,7 +62,7 @@ pub static BUY_TEXT: Words = LazyLock::new(|| {
 /// Beside an amount that is not what the product costs.
 pub static OTHER_AMOUNT: Words = LazyLock::new(|| {
     any_case(
-        "ship|deliver|postage|save|saving| off|discount|coupon|voucher|orders|over |month|/mo|per week|instal|deposit|\
+        "ship|deliver|postage|save|saving|off |discount|coupon|voucher|orders|over |month|/mo|per week|instal|deposit|\
         credit|gift card|reward|warranty|livraison|économi|remise|mois|éco-part|frais|spedizion|consegna|risparmi|\
         sconto|mese|rate da|versand|liefer|spar|rabatt|monat|envío|envio|ahorr|descuento|cuota|/mes|frete|econom|\
         desconto|juros|parcel|x de|verzend|bespaar|korting|dostaw|oszczędz|doprav|ušetř|livrare|достав|скидк|эконом|\
@@ -74,7 +82,7 @@ pub static FORMER_PRICE: Words = LazyLock::new(|| {
 /// Before the price without tax, when the page shows both.
 pub static NET_PRICE: Words = LazyLock::new(|| {
     any_case(
-        "ex tax|ex vat|ex. vat|excl|exc. vat|hors taxe|€ ht|iva escl|netto|zzgl. mwst|sin iva|bez dph|bez ddv|без ндс",
+        "ex tax|ht |ex vat|ex. vat|excl|exc. vat|hors taxe|iva escl|netto|zzgl. mwst|sin iva|bez dph|bez ddv|brez ddv|fără tva|sem iva|ex btw|bez vat|без ндс",
     )
 });
 
@@ -98,3 +106,7 @@ pub const LOOSE_SKU_LABELS: &str = "code|item|ref|reference|article|art|style|id
 
 pub const GTIN_LABELS: &str =
     "ean|eancode|codeean|codiceean|gtin|upc|isbn|barcode|codebarres|штрихкод";
+
+/// How the class or id of an element that holds that number ends, without `-` and `_`.
+pub const SKU_NAMES: &str =
+    "sku|productcode|productnumber|productreference|itemcode|itemnumber|articlenumber";

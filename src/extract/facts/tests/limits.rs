@@ -1,0 +1,94 @@
+//! Pages that are too large, too deep or mere noise.
+
+use super::*;
+use crate::extract::facts::MAX_FACTS;
+
+fn read_plainly(body: &str) -> Reading {
+    read(URL, body, &Hints::default())
+}
+
+#[test]
+fn facts_are_capped_and_the_operator_is_told() {
+    let offers =
+        Vec::from_iter((0..MAX_FACTS).map(|n| json!({"sku": format!("V{n}"), "price": 1})));
+    let variants = json!({"@type": "Product", "name": "Lamp", "offers": offers});
+    let reading = read_plainly(&script(variants.clone()));
+    assert_eq!((reading.facts.len(), reading.problem), (MAX_FACTS, None));
+    let reading = read_plainly(&script(json!([variants, product("Bulb", 1)])));
+    assert_eq!(reading.facts.len(), MAX_FACTS);
+    assert!(reading.problem.unwrap().contains("first 1000 facts"));
+}
+
+#[test]
+fn what_is_nested_too_deep_costs_only_itself() {
+    let deep_json = format!(
+        r#"<script type="application/ld+json">{}</script>"#,
+        "[".repeat(100_000)
+    );
+    let deep_html = format!(
+        "<p itemscope itemtype=https://schema.org/Event>{}",
+        "<span>".repeat(100_000)
+    );
+    for deep in [deep_json, deep_html] {
+        let reading = read_plainly(&(script(product("Lamp", 4)) + &deep));
+        assert_eq!(reading.facts.len(), 1);
+        assert!(reading.problem.unwrap().contains("deep"));
+    }
+}
+
+#[test]
+fn references_cannot_multiply_the_work() {
+    let offers = json!({"@id": "#all", "offers": vec![json!({"price": 1}); 900]});
+    let products = vec![json!({"@type": "Product", "offers": {"@id": "#all"}}); 900];
+    let reading = read_plainly(&script(json!([offers, products])));
+    assert!(reading.problem.unwrap().contains("too large"));
+}
+
+#[test]
+fn a_jumble_of_shop_parts_gives_only_clean_fields() {
+    let pieces = [
+        "<h1>",
+        "</h1>",
+        "<title>é 1</title>",
+        "é 1",
+        "<",
+        " ",
+        "\0",
+        "\u{1b}",
+        "€",
+        "12",
+        ",",
+        ".",
+        "99",
+        "£",
+        "<sup>",
+        "<del>",
+        "<b class=price>",
+        "</b>",
+        "<div>",
+        "</div>",
+        "<li><a href=/x><img>",
+        "<button>Add to cart",
+        "SKU:",
+        "<svg>",
+        "<table>",
+        "<p itemscope itemtype=Product itemref=a>",
+        "<i id=a itemprop='name price sku'>",
+        "<script>",
+        "</script>",
+        "&#1;",
+        "٣",
+    ];
+    let mut random = fastrand::Rng::with_seed(11);
+    let mut facts = 0;
+    for _ in 0..2_000 {
+        let page = String::from_iter((0..40).map(|_| pieces[random.usize(..pieces.len())]));
+        let reading = read_plainly(&page);
+        assert!(
+            !json!(reading.facts).to_string().contains("\\u00"),
+            "{page}"
+        );
+        facts += reading.facts.len();
+    }
+    assert!(facts > 50, "{facts}");
+}

@@ -1,0 +1,168 @@
+//! Product pages with little or no markup.
+
+use super::*;
+
+const BUTTON: &str = "<button>Add to basket</button>";
+
+fn page(body: &str) -> String {
+    format!(
+        "<title>Oak stool | Woodshop</title><nav>Basket <b class=price>£3.00</b></nav><main><h1>Oak stool</h1>{body}</main>"
+    )
+}
+
+fn cards() -> String {
+    let card = |n| {
+        format!(
+            "<li><a href=/p/{n}><img src=x>Chair {n}</a><b class=price>£{n}.00</b>{BUTTON}</li>"
+        )
+    };
+    format!("<ul>{}</ul>", String::from_iter((5..9).map(card)))
+}
+
+#[test]
+fn name_price_codes_and_stock_are_read() {
+    let body = format!(
+        "<p>Item no.: <b>OS-204</b><p>Free delivery over £50<div class=price><s>£60.00</s> <span>£</span><span>45</span><sup>50</sup></div>\
+         <p class=saving>£14.50<p class=stock>In stock<p class=stock hidden>Sold out</p>{BUTTON}{}<dl><dt>EAN<dd>4001234567890</dl>",
+        cards()
+    );
+    check(
+        &page(&body),
+        json!([{
+            "name": "Oak stool", "price": "45.50", "list_price": "60", "currency": "GBP", "sku": "OS-204",
+            "gtin": "4001234567890", "availability": "InStock", "source": "page"
+        }]),
+    );
+}
+
+#[test]
+fn other_amounts_are_not_the_price() {
+    for other in [
+        "<p class=price>Was £60.00</p>",
+        "<p class=old-price>£60.00</p>",
+        "<p class=price>£3.75 a month</p>",
+        "<p class=price-tax>£37.50</p>",
+        "<p class=price style='display: none'>£1.00</p>",
+        "<p data-testid=list-price>£60.00</p>",
+        "<p class=price>£60.00</p>",
+    ] {
+        check(
+            &page(&format!(
+                "<div>{other}</div><div><p class=price>£45.00</p></div>{BUTTON}"
+            )),
+            json!([{"price": "45"}]),
+        );
+    }
+}
+
+#[test]
+fn a_sold_out_product_does_not_borrow_a_neighbour_s_price() {
+    let body = format!(
+        "<form id=add-to-cart><p id=availability>Currently unavailable</form>{}",
+        cards()
+    );
+    check(
+        &page(&body),
+        json!([{"price": null, "availability": "OutOfStock"}]),
+    );
+}
+
+#[test]
+fn lists_articles_and_forms_are_not_products() {
+    check(&page(&cards()), json!([]));
+    check(
+        &page(
+            "<p>The price of a good stool has risen to £45 since last spring, the makers say.<p>£45",
+        ),
+        json!([]),
+    );
+    check(
+        &page("<form><p>We value your privacy, at any price.</p><button>Accept</button></form>"),
+        json!([]),
+    );
+    let advert = page(&format!("<b class=price>£45</b>{BUTTON}"));
+    check(
+        &format!("<meta property=article:published_time content=2026-05-01>{advert}"),
+        json!([]),
+    );
+}
+
+#[test]
+fn the_shown_product_comes_before_a_marked_up_strip() {
+    let mut other = product("Pine bench", 80);
+    other["url"] = json!("/p/bench");
+    let body = format!("<b class=price>£45</b>{BUTTON}{}", script(other));
+    check(
+        &page(&body),
+        json!([{"name": "Oak stool", "price": "45"}, {"name": "Pine bench"}]),
+    );
+}
+
+#[test]
+fn the_shown_price_replaces_only_a_missing_or_struck_one() {
+    let with = |price: Value, shown| {
+        page(&format!(
+            "{}<p class=price>{shown}</p>",
+            script(product("Oak stool", price))
+        ))
+    };
+    check(
+        &with(json!(null), "45 €"),
+        json!([{"price": "45", "source": "page"}]),
+    );
+    check(
+        &with(json!(60), "<del>60 €</del> <b>45 €</b>"),
+        json!([{"price": "45", "list_price": "60", "source": "page"}]),
+    );
+    check(
+        &with(json!(60), "45 €"),
+        json!([{"price": "60", "source": "json-ld"}]),
+    );
+}
+
+#[test]
+fn the_name_may_be_in_a_plain_element() {
+    let body = format!(
+        "<title>Oak stool | Woodshop</title><h1>Welcome</h1><div>Oak stool</div><b>45,00 €</b>{BUTTON}"
+    );
+    check(&body, json!([{"name": "Oak stool", "price": "45"}]));
+}
+
+#[test]
+fn a_sku_needs_a_label_a_class_or_a_confirmed_id() {
+    let sku = |body: &str, expected: Option<&str>| {
+        let body = page(&format!("<b class=price>£45</b>{BUTTON}{body}"));
+        check_with(
+            "https://shop.test/stool-p70412.html",
+            &Hints::default(),
+            &body,
+            json!([{"sku": expected}]),
+        );
+    };
+    sku("<p>Réf. : AB 12", Some("AB 12"));
+    sku("<table><tr><th>Артикул<td>0099</table>", Some("0099"));
+    sku("<span class=product-sku>X-77</span>", Some("X-77"));
+    sku(
+        "<input type=hidden name=product value=70412>",
+        Some("70412"),
+    );
+    sku("<p>Use code SPRING10 at checkout<p>Item 2 of 3", None);
+    sku("", None);
+}
+
+#[test]
+fn a_labelled_sku_beats_the_page_s_id_but_no_other_markup() {
+    let with = |marked: &str, expected: &str| {
+        let mut stool = product("Oak stool", 45);
+        stool["sku"] = json!(marked);
+        let body = page(&format!("{}<p>Product code: 555-A", script(stool)));
+        check_with(
+            "https://shop.test/p/70412",
+            &Hints::default(),
+            &body,
+            json!([{"sku": expected}]),
+        );
+    };
+    with("70412", "555-A");
+    with("OS-204", "OS-204");
+}
