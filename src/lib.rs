@@ -1,6 +1,7 @@
 //! A web crawler that keeps its promises and can prove it. `docs/architecture.md` is the map.
 
 pub mod actors;
+pub mod audit;
 pub mod conduct;
 pub mod export;
 pub mod extract;

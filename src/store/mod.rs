@@ -15,6 +15,7 @@ mod links;
 mod listing;
 pub mod migrate;
 mod pages;
+pub mod proof;
 mod robots;
 pub mod schema;
 pub mod sites;
