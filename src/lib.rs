@@ -7,4 +7,5 @@ pub mod export;
 pub mod extract;
 pub mod fetch;
 pub mod policy;
+pub mod report;
 pub mod store;

@@ -94,7 +94,7 @@ impl<'a> From<&'a Request> for NewRequest<'a> {
 
 #[derive(Queryable, QueryableByName)]
 #[diesel(table_name = requests)]
-struct StoredRequest {
+pub(super) struct StoredRequest {
     id: i64,
     site: i64,
     previous: Option<i64>,

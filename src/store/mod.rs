@@ -16,6 +16,7 @@ mod listing;
 pub mod migrate;
 mod pages;
 pub mod proof;
+pub mod reports;
 mod robots;
 pub mod schema;
 pub mod sites;

@@ -263,5 +263,16 @@ diesel::table! {
 }
 
 diesel::allow_tables_to_appear_in_same_query!(
-    bodies, changes, evidence, facts, origins, paces, pages, requests, sightings, sites, texts
+    bodies,
+    changes,
+    evidence,
+    facts,
+    origins,
+    paces,
+    pages,
+    request_totals,
+    requests,
+    sightings,
+    sites,
+    texts
 );

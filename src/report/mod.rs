@@ -1,0 +1,19 @@
+//! Answers for a person: how each site stands, and why a URL was or was not read.
+
+mod explain;
+mod explain_text;
+mod roll;
+#[cfg(test)]
+pub(crate) mod sample;
+mod site;
+mod standing;
+mod table;
+pub mod terminal;
+#[cfg(test)]
+mod tests;
+
+pub use explain::{Explanation, Verdict, explain};
+pub use roll::{Roll, SiteFilter, require_known, roll};
+pub use site::{SiteReport, site, sites};
+pub use standing::SiteStanding;
+pub use table::print_sites;

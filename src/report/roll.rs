@@ -1,0 +1,69 @@
+//! Choosing among the sites, and counting them by standing, in one light pass.
+
+use super::standing::{SiteStanding, bare_conduct};
+use crate::conduct::Time;
+use crate::conduct::site::Listing;
+use crate::policy::{Policy, SiteName};
+use crate::store::{Error, Result, Store};
+use std::collections::{BTreeMap, HashSet};
+
+#[derive(Clone, Debug, Default)]
+pub struct SiteFilter {
+    pub site: Option<SiteName>,
+    pub standing: Option<SiteStanding>,
+    /// A part of the name, in lower case.
+    pub containing: Option<String>,
+    /// Only sites with a request since then. `roll` does not look at this.
+    pub asked_since: Option<Time>,
+}
+
+#[derive(Debug)]
+pub struct Roll {
+    /// Of the sites whose names match, whatever their standing.
+    pub counts: BTreeMap<SiteStanding, usize>,
+    /// Those that match, in no order. Sorted, the sites that need attention come first.
+    pub sites: Vec<(SiteStanding, SiteName)>,
+}
+
+pub fn roll(store: &mut Store, policy: &Policy, now: Time, filter: &SiteFilter) -> Result<Roll> {
+    let [opted_out, stopped] = store.all_owners_wishes()?;
+    let mut roll = Roll {
+        counts: SiteStanding::ALL
+            .iter()
+            .map(|standing| (*standing, 0))
+            .collect(),
+        sites: Vec::new(),
+    };
+    let part = filter.containing.as_deref().unwrap_or_default();
+    store.each_site(|line| {
+        let is_other = |site: &SiteName| site.as_str() != line.name;
+        if !line.name.contains(part) || filter.site.as_ref().is_some_and(is_other) {
+            return Ok(());
+        }
+        let name = SiteName::stored(&line.name);
+        let is_in = |domains: &HashSet<String>| {
+            !domains.is_empty() && name.and_parents().any(|domain| domains.contains(domain))
+        };
+        let listing = Listing::from_code(line.listing).unwrap_or(Listing::Unlisted);
+        let wishes = (is_in(&opted_out), line.paused || is_in(&stopped));
+        let mut conduct = bare_conduct(&name, listing, wishes, policy);
+        conduct.standing.until = line.suspended_until;
+        let standing = SiteStanding::of(&conduct, now);
+        *roll.counts.entry(standing).or_default() += 1;
+        if filter.standing.is_none_or(|wanted| wanted == standing) {
+            roll.sites.push((standing, name));
+        }
+        Ok(())
+    })?;
+    Ok(roll)
+}
+
+/// A misspelt name must not pass for a site that has nothing to show.
+pub fn require_known(store: &mut Store, policy: &Policy, site: &SiteName) -> Result<()> {
+    if policy.sites.contains_key(site) || store.listing(site.id())?.is_some() {
+        return Ok(());
+    }
+    Err(Error::Declined(format!(
+        "{site} is not a known site; `export sites` lists them"
+    )))
+}

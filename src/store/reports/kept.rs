@@ -1,0 +1,144 @@
+//! The pages, facts and prices that may be shown. Only numbers are ever formatted into these statements.
+
+use super::Wanted;
+use crate::conduct::Time;
+use crate::conduct::page::Purpose;
+use crate::policy::SiteId;
+use crate::store::{Result, Store};
+use diesel::dsl::sql;
+use diesel::expression::SqlLiteral;
+use diesel::prelude::*;
+use diesel::sql_types::{BigInt, Binary, Bool, Nullable, Text};
+
+#[derive(Clone, Debug, Queryable)]
+pub struct PageRow {
+    pub site_id: SiteId,
+    pub key: i64,
+    pub site: String,
+    pub url: String,
+    #[diesel(deserialize_as = i64)]
+    pub checked_at: Time,
+    /// A packed `StoredArticle`.
+    pub article: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug, Queryable)]
+pub struct FactRow {
+    pub id: i64,
+    pub site: String,
+    pub url: String,
+    pub data: String,
+    #[diesel(deserialize_as = i64)]
+    pub checked_at: Time,
+    pub stale: bool,
+}
+
+#[derive(Clone, Debug, Queryable)]
+pub struct PriceRow {
+    pub fact: i64,
+    pub site: String,
+    pub url: String,
+    pub price: Option<String>,
+    pub currency: Option<String>,
+    pub availability: Option<String>,
+    #[diesel(deserialize_as = i64)]
+    pub seen_at: Time,
+}
+
+type MaybeText = Nullable<Text>;
+type PageColumns = (BigInt, BigInt, Text, Text, BigInt, Nullable<Binary>);
+type FactColumns = (BigInt, Text, Text, Text, BigInt, Bool);
+type PriceColumns = (BigInt, Text, Text, MaybeText, MaybeText, MaybeText, BigInt);
+
+/// A fact in doubt keeps the date on which its page last showed it.
+pub(super) const CHECKED_AT: &str = "COALESCE(facts.last_seen, pages.checked_at)";
+
+/// True for a fact unless its page's `unavailable_after` has come.
+fn is_available(now: Time) -> String {
+    format!(
+        "NOT EXISTS (SELECT 1 FROM texts
+            WHERE texts.site = facts.site AND texts.page = facts.page AND texts.expires_at <= {})",
+        now.0
+    )
+}
+
+/// Oldest first. The texts are joined after the sort, which would otherwise have to carry them.
+pub(super) fn pages_where(wanted: &Wanted, condition: &str) -> SqlLiteral<PageColumns> {
+    let [page, seed, caller] = [Purpose::Page, Purpose::Seed, Purpose::Caller].map(|it| it as i16);
+    let (earliest, now, all) = (wanted.earliest().0, wanted.now.0, i64::MAX);
+    sql(&format!(
+        "SELECT live.site, live.key, sites.name, live.url, live.checked_at, texts.article
+        FROM (SELECT site, key, url, checked_at FROM pages
+            WHERE {condition} AND checked_at >= {earliest} AND purpose IN ({page}, {seed}, {caller})
+            ORDER BY checked_at, site, key LIMIT {all}) AS live
+        LEFT JOIN texts ON texts.site = live.site AND texts.page = live.key
+        CROSS JOIN sites
+        WHERE sites.id = live.site AND texts.folded IS NOT TRUE AND COALESCE(texts.expires_at, {all}) > {now}
+        ORDER BY live.checked_at, live.site, live.key"
+    ))
+}
+
+/// `order` follows `ORDER BY`. A suspension makes a fact stale until its page is checked after the suspension's
+/// end, and a closure has no end.
+pub(super) fn facts_where(
+    wanted: &Wanted,
+    condition: &str,
+    order: &str,
+) -> SqlLiteral<FactColumns> {
+    let (earliest, is_available) = (wanted.earliest().0, is_available(wanted.now));
+    sql(&format!(
+        "SELECT facts.id, sites.name, facts.url, facts.data, {CHECKED_AT},
+            facts.last_seen IS NOT NULL OR sites.suspended_until > {CHECKED_AT}
+        FROM facts
+        LEFT JOIN pages ON pages.site = facts.site AND pages.key = facts.page
+        CROSS JOIN sites
+        WHERE sites.id = facts.site AND {condition} AND {CHECKED_AT} >= {earliest} AND {is_available}
+        ORDER BY {order}"
+    ))
+}
+
+/// `order` follows `ORDER BY`. The prices of a fact that is gone stay.
+pub(super) fn prices_where(
+    wanted: &Wanted,
+    condition: &str,
+    order: &str,
+) -> SqlLiteral<PriceColumns> {
+    let (earliest, is_available) = (wanted.earliest().0, is_available(wanted.now));
+    sql(&format!(
+        "SELECT prices.fact, sites.name, prices.url, price, currency, availability, seen_at
+        FROM prices
+        LEFT JOIN facts ON facts.id = prices.fact
+        CROSS JOIN sites
+        WHERE sites.id = prices.site AND {condition} AND seen_at >= {earliest} AND {is_available}
+        ORDER BY {order}"
+    ))
+}
+
+impl Store {
+    pub fn each_page(
+        &mut self,
+        wanted: &Wanted,
+        mut each: impl FnMut(PageRow) -> Result<()>,
+    ) -> Result<()> {
+        stream!(self, pages_where(wanted, &wanted.site_in("pages")), each)
+    }
+
+    pub fn each_fact(
+        &mut self,
+        wanted: &Wanted,
+        mut each: impl FnMut(FactRow) -> Result<()>,
+    ) -> Result<()> {
+        let order = format!("{CHECKED_AT}, facts.id");
+        let query = facts_where(wanted, &wanted.site_in("facts"), &order);
+        stream!(self, query, each)
+    }
+
+    pub fn each_price(
+        &mut self,
+        wanted: &Wanted,
+        mut each: impl FnMut(PriceRow) -> Result<()>,
+    ) -> Result<()> {
+        let query = prices_where(wanted, &wanted.site_in("prices"), "prices.id");
+        stream!(self, query, each)
+    }
+}
