@@ -30,8 +30,8 @@ const PHRASES: [(&str, &str); 6] = [
     ),
     (
         "OutOfStock",
-        "out of stock|not in stock|unavailable|not available|rupture|indisponible|\
-        non disponible|pas disponible|pas en stock|plus en stock|hors stock|non disponibile|nicht verfügbar|\
+        "out of stock|not in stock|unavailable|when available|when back in stock|when in stock|not available|rupture|indisponible|\
+        non disponible|pas disponible|retour en stock|pas en stock|plus en stock|hors stock|non disponibile|nicht verfügbar|\
         nicht lieferbar|nicht auf lager|nicht vorrätig|no disponible|sin stock|indisponível|\
         fora de estoque|niet op voorraad|niet leverbaar|niet beschikbaar|niedostępny|\
         brak w magazynie|není skladem|stoc epuizat|indisponibil|slut i lager|ej i lager|\

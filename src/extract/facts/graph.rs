@@ -191,7 +191,12 @@ impl<'a> Thing<'a> {
             self.graph.steps.update(|steps| steps + all.len() + 1);
             all.iter()
                 .filter(move |(own, _)| own == name)
-                .map(|(_, value)| value)
+                .map(move |(_, value)| {
+                    if let Value::Data(text) | Value::Prose(text) = value {
+                        self.graph.steps.update(|steps| steps + text.len() / 2);
+                    }
+                    value
+                })
         })
     }
 

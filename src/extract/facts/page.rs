@@ -3,13 +3,18 @@
 use super::dom::Dom;
 use super::graph::Graph;
 use super::main_thing::Judge;
+use super::shown::Shown;
 use super::shown::outline::Outline;
 use super::things::{self, Found};
-use super::{Page, Setting, json_ld, markup, merge, open_graph, rules, shown, tidy};
+use super::{Page, Setting, json_ld, markup, merge, open_graph, price, rules, shown, tidy};
 use crate::extract::Wanted;
 use crate::extract::fact::{Fact, Product, Source};
 use crate::policy::rules::{Kind, Rule};
 use std::cell::OnceCell;
+use std::ops::RangeInclusive;
+
+/// A shown price against a marked one: from half off to the highest rate of tax added.
+const PLAUSIBLE_CHANGE: RangeInclusive<f64> = 0.5..=1.28;
 
 /// The page's facts, its main thing first, and why any were left unread.
 pub fn from_html(page: &Page, wanted: Wanted) -> (Vec<Fact>, Option<String>) {
@@ -36,7 +41,7 @@ pub fn from_html(page: &Page, wanted: Wanted) -> (Vec<Fact>, Option<String>) {
     let rules_price =
         |(kind, rule): (Kind, &Rule)| kind != Kind::Event && !rule.field("price").is_empty();
     if !wanted.hints.rules().any(rules_price) {
-        reader.correct_price();
+        reader.check_against_what_is_shown();
         reader.read_unmarked_product();
     }
     reader.complete_name_and_codes();
@@ -204,49 +209,64 @@ impl Reader<'_> {
             && (stated.is_some() || looks_like_one())
             && let Some(shown) = self.shown(stated.is_some())
         {
-            for product in [shown].into_iter().chain(stated) {
+            for product in [shown.product].into_iter().chain(stated) {
                 self.complete_subject(product);
             }
         }
     }
 
-    /// The shown price stands in for one that markup leaves out, or that the page has struck out.
-    fn correct_price(&mut self) {
-        if let Some(Fact::Vehicle(car)) = self.found.first().map(|found| &found.fact)
-            && self.has_subject
-            && car.price.is_none()
-        {
-            return self
-                .shown(true)
-                .into_iter()
-                .for_each(|shown| self.complete_subject(shown));
-        }
-        let Some(own) = self.subject().filter(|_| !self.has_variants()) else {
-            return;
+    /// What is shown stands in for a price that markup leaves out, or that the page itself belies.
+    fn check_against_what_is_shown(&mut self) {
+        let (marked, currency, lacks_stock) = match self.found.first().map(|found| &found.fact) {
+            _ if !self.has_subject || self.has_variants() => return,
+            Some(Fact::Product(own)) => (
+                own.price.clone(),
+                own.currency.clone(),
+                own.availability.is_none(),
+            ),
+            Some(Fact::Vehicle(car)) if car.price.is_none() => (None, None, false),
+            _ => return,
         };
-        let marked = own.price.clone().filter(|price| price != "0");
-        if marked
-            .as_ref()
-            .is_some_and(|price| !self.parsed.outline().shows_less_than(price))
-        {
-            return;
-        }
-        let Some(shown) = self
-            .shown(true)
-            .filter(|shown| marked.is_none() || shown.list_price == marked)
+        let (marked, outline) = (marked.filter(|price| price != "0"), self.parsed.outline());
+        let is_unseen = marked.as_ref().is_some_and(|price| !outline.shows(price));
+        let is_worth_a_look = is_unseen
+            || marked
+                .as_ref()
+                .is_none_or(|price| outline.shows_less_than(price))
+            || lacks_stock && outline.says_gone();
+        let Some(Shown {
+            product,
+            is_certain,
+        }) = is_worth_a_look.then(|| self.shown(true)).flatten()
         else {
             return;
         };
-        if let Some(own) = self.subject_mut() {
-            own.price.take_if(|_| shown.price.is_some());
+        // Markup is often left without tax, or as it was before a sale.
+        let is_outdated = |(marked, shown): (&String, &String)| {
+            let is_comparable =
+                product.currency.is_none() || currency.is_none() || product.currency == currency;
+            let is_plausible =
+                PLAUSIBLE_CHANGE.contains(&(price::size(shown) / price::size(marked)));
+            is_comparable
+                && (product.list_price.as_ref() == Some(marked)
+                    || is_unseen && is_certain && is_plausible)
+        };
+        if let Some(own) = self.subject_mut()
+            && product.price.is_some()
+            && marked
+                .as_ref()
+                .zip(product.price.as_ref())
+                .is_none_or(is_outdated)
+        {
+            own.price = None;
         }
-        self.complete_subject(shown);
+        self.complete_subject(product);
     }
 
-    fn shown(&mut self, is_known: bool) -> Option<Product> {
+    fn shown(&mut self, is_known: bool) -> Option<Shown> {
         let outline = self.parsed.outline();
         let dom = self.note(self.parsed.slim(outline.end_of_offer()?))?;
-        shown::product(outline, dom, is_known, self.setting.hints)
+        shown::read(outline, dom, is_known, self.setting.hints)
     }
 
     fn complete_name_and_codes(&mut self) {

@@ -139,7 +139,11 @@ fn read_at(before: &str, text: &str, currency: Option<&str>) -> (Option<Price>, 
         .trim_end()
         .strip_suffix('$')
         .and_then(currency::trailing);
-    let signs = [in_number, before_sign, qualifier, after_sign];
+    let dash = [",-", ",–", ".-", ".–", ":-"]
+        .iter()
+        .any(|dash| after.starts_with(dash))
+        .then_some(Sign::Shared);
+    let signs = [in_number, before_sign, qualifier, after_sign, dash];
     let signs = signs.into_iter().flatten();
     let sign = signs
         .clone()

@@ -1,6 +1,6 @@
 //! Where things stand on a product page: how far from its heading, and in what kind of part.
 
-use super::outline::says_buy;
+use super::outline::{MAX_RUN, says_buy};
 use super::role::Role;
 use super::vocabulary;
 use crate::extract::facts::dom::{self, Dom};
@@ -11,12 +11,22 @@ use std::cell::OnceCell;
 const MAX_CARD_TEXT: usize = 600;
 /// How far up the tree an element's surroundings are looked at.
 const MAX_ANCESTORS: usize = 40;
+const MAX_BUY_CONTROLS: usize = 100;
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    /// In characters.
+    text: usize,
+    links: usize,
+    images: usize,
+    buy_controls: usize,
+}
 
 pub struct Layout<'a> {
     pub dom: &'a Dom,
     heading: Node<'a>,
-    /// For each index, how much text, how many links and how many images come before it.
-    before: Vec<[u32; 3]>,
+    /// For each index, what comes before it in the page.
+    before: Vec<Tally>,
     roles: Vec<OnceCell<Role>>,
     asides: Vec<OnceCell<bool>>,
     buy_controls: Vec<Node<'a>>,
@@ -27,22 +37,24 @@ impl<'a> Layout<'a> {
         let heading = dom
             .elements()
             .find(|element| element.attr(dom::MARK).is_some())?;
-        let mut before = vec![[0; 3]];
+        let mut tally = Tally::default();
+        let (mut before, mut controls) = (vec![tally], Vec::new());
         for node in dom.nodes(0..dom.len()) {
-            let [text, links, images] = before[node.index()];
-            let is_option = node
-                .parent()
-                .is_some_and(|parent| parent.name() == Some("option"));
-            let length = node
-                .as_text()
-                .filter(|_| !is_option)
-                .map_or(0, |text| text.trim().chars().take(200).count());
-            let is_link = node.name() == Some("a") && node.attr("href").is_some();
-            before.push([
-                text + length as u32,
-                links + u32::from(is_link),
-                images + u32::from(node.name() == Some("img")),
-            ]);
+            match (node.as_text(), node.name()) {
+                (Some(_), _)
+                    if node
+                        .parent()
+                        .is_some_and(|parent| parent.name() == Some("option")) => {}
+                (Some(text), _) => tally.text += text.trim().chars().take(MAX_RUN).count(),
+                (_, Some("a")) if node.attr("href").is_some() => tally.links += 1,
+                (_, Some("img")) => tally.images += 1,
+                _ => {}
+            }
+            if is_buy_control(dom, node) {
+                controls.push(node);
+                tally.buy_controls += 1;
+            }
+            before.push(tally);
         }
         let mut layout = Layout {
             dom,
@@ -52,13 +64,9 @@ impl<'a> Layout<'a> {
             asides: vec![OnceCell::new(); dom.len()],
             buy_controls: Vec::new(),
         };
-        let controls = dom
-            .elements()
-            .filter(|element| is_buy_control(dom, *element))
-            .take(100);
-        layout.buy_controls = controls
-            .filter(|control| !layout.is_aside(*control))
-            .collect();
+        controls.retain(|control| !layout.is_aside(*control));
+        controls.truncate(MAX_BUY_CONTROLS);
+        layout.buy_controls = controls;
         Some(layout)
     }
 
@@ -69,19 +77,25 @@ impl<'a> Layout<'a> {
     }
 
     /// `node` and up to `levels` of its ancestors, short of those that hold the heading too.
-    pub fn near(&self, node: Node<'a>, levels: usize) -> impl Iterator<Item = Node<'a>> + Clone {
+    fn near(&self, node: Node<'a>, levels: usize) -> impl Iterator<Item = Node<'a>> + Clone {
         let line = std::iter::successors(Some(node), Node::parent).take(levels + 1);
         line.take_while(|node| !self.dom.span(*node).contains(&self.heading.index()))
     }
 
-    pub fn has(&self, element: Node, role: Role) -> bool {
+    fn has(&self, element: Node, role: Role) -> bool {
         self.roles[element.index()]
             .get_or_init(|| Role::of(element))
             .includes(role)
     }
 
+    /// Whether `node` or one of the nearest `levels` elements around it has this role.
+    pub fn is_within(&self, node: Node<'a>, levels: usize, role: Role) -> bool {
+        self.near(node, levels)
+            .any(|element| self.has(element, role))
+    }
+
     pub fn text_length(&self, node: Node) -> usize {
-        self.within(node)[0]
+        self.within(node).text
     }
 
     /// Characters of text between `node` and the heading. What comes before it counts double.
@@ -106,9 +120,17 @@ impl<'a> Layout<'a> {
         !self.buy_controls.is_empty()
     }
 
+    /// Whether a button for buying is there to be seen and pressed.
+    pub fn can_be_bought(&self) -> bool {
+        self.buy_controls.iter().any(|control| {
+            control.name() != Some("form")
+                && control.attr("disabled").is_none()
+                && !self.is_hidden(*control)
+        })
+    }
+
     pub fn is_hidden(&self, node: Node<'a>) -> bool {
-        self.near(node, MAX_ANCESTORS)
-            .any(|element| self.has(element, Role::HIDDEN))
+        self.is_within(node, MAX_ANCESTORS, Role::HIDDEN)
     }
 
     /// Whether `node` is in a menu, a strip of other products, or an entry of a list.
@@ -120,46 +142,45 @@ impl<'a> Layout<'a> {
     }
 
     fn is_card(&self, element: Node<'a>) -> bool {
-        let [text, links, images] = self.within(element);
-        if links == 0 || text > MAX_CARD_TEXT {
+        let own = self.within(element);
+        if own.links == 0 || own.text > MAX_CARD_TEXT {
             return false;
         }
-        let first_class = |node: Node<'a>| {
-            node.attr("class")
-                .and_then(|class| class.split_ascii_whitespace().next())
-        };
-        let is_twin = |other: &Node<'a>| {
-            let [other_text, other_links, other_images] = self.within(*other);
-            other.name() == element.name()
-                && first_class(*other) == first_class(element)
-                && (other_links.abs_diff(links) <= 1 && other_links > 0)
-                && (other_images > 0) == (images > 0)
-                && other_text.max(text) <= 3 * other_text.min(text)
-                && !self.dom.span(*other).contains(&self.heading.index())
+        let first_class = |node: Node<'a>| node.attr("class")?.split_ascii_whitespace().next();
+        let is_twin = |node: &Node<'a>| {
+            let other = self.within(*node);
+            node.name() == element.name()
+                && first_class(*node) == first_class(element)
+                && (other.links > 0 && other.links.abs_diff(own.links) <= 1)
+                && (other.images > 0) == (own.images > 0)
+                && (other.buy_controls > 0) == (own.buy_controls > 0)
+                && other.text.max(own.text) <= 3 * other.text.min(own.text)
+                && !self.dom.span(*node).contains(&self.heading.index())
         };
         let earlier = std::iter::successors(element.prev(), Node::prev).take(6);
         let later = std::iter::successors(element.next(), Node::next).take(6);
         let twins = earlier.chain(later).filter(is_twin).count();
-        let is_linked_picture = element.name() == Some("a") && images > 0;
-        is_linked_picture
-            || twins
-                >= if images > 0 || matches!(element.name(), Some("li" | "article")) {
-                    1
-                } else {
-                    2
-                }
+        match element.name() {
+            Some("a") if own.images > 0 => true,
+            Some("li" | "article") => twins >= 1,
+            _ => twins >= if own.images > 0 { 1 } else { 2 },
+        }
     }
 
     fn between(&self, first: Node, second: Node) -> usize {
-        self.before[second.index()][0].saturating_sub(self.before[self.dom.span(first).end][0])
-            as usize
+        let from = self.before[self.dom.span(first).end].text;
+        self.before[second.index()].text.saturating_sub(from)
     }
 
-    fn within(&self, node: Node) -> [usize; 3] {
+    fn within(&self, node: Node) -> Tally {
         let span = self.dom.span(node);
-        std::array::from_fn(|count| {
-            (self.before[span.end][count] - self.before[span.start][count]) as usize
-        })
+        let (start, end) = (self.before[span.start], self.before[span.end]);
+        Tally {
+            text: end.text - start.text,
+            links: end.links - start.links,
+            images: end.images - start.images,
+            buy_controls: end.buy_controls - start.buy_controls,
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reads a product from what its page shows a person, when markup is missing or incomplete.
 
+mod amounts;
 pub mod codes;
 mod layout;
 pub mod outline;
@@ -15,56 +16,76 @@ use layout::Layout;
 use outline::Outline;
 use role::Role;
 
-/// How much text may lie between the heading and a statement about stock.
+/// How much text may lie between the heading and a statement about stock, named as one or not.
 const STOCK_REACH: usize = 2_500;
+const UNNAMED_STOCK_REACH: usize = 600;
+const MAX_STATEMENT: usize = 80;
 
-/// A test cheap enough for every page.
+/// A test cheap enough for every page. News is not read, unless a blog engine runs a shop there.
 pub fn may_be_a_shop(page: &Page) -> bool {
     let is_news = |block: &&str| block.contains("NewsArticle\"") || block.contains("BlogPosting\"");
-    page.meta("article:published_time").is_none()
-        && !page.json_ld.iter().any(is_news)
-        && vocabulary::SHOP_SOURCE.is_match(page.html)
+    if page.meta("article:published_time").is_some() || page.json_ld.iter().any(is_news) {
+        return page.html.contains("name=\"add-to-cart\"");
+    }
+    vocabulary::SHOP_SOURCE.is_match(page.html)
+}
+
+pub struct Shown {
+    pub product: Product,
+    /// Every sign agrees on the price.
+    pub is_certain: bool,
 }
 
 /// `is_known` says that the page itself claims to be a product's.
-pub fn product(outline: &Outline, dom: &Dom, is_known: bool, hints: &Hints) -> Option<Product> {
+pub fn read(outline: &Outline, dom: &Dom, is_known: bool, hints: &Hints) -> Option<Shown> {
     let layout = Layout::of(dom)?;
     let availability = stock(&layout);
-    let is_gone = availability.is_some_and(availability::is_gone);
-    let is_doubtful =
-        is_gone || !(is_known || layout.has_own_buy_control() || codes::has_label(outline));
-    let offer = prices::offer(&layout, is_doubtful, hints.currency.as_deref());
-    let is_product =
-        is_known || offer.is_some() || (availability.is_some() && layout.has_own_buy_control());
-    let (price, list_price) = offer.unzip();
-    is_product.then(|| Product {
+    let is_for_sale = is_known || layout.has_own_buy_control() || codes::has_label(outline);
+    let is_doubtful = !is_for_sale || availability.is_some_and(availability::is_gone);
+    let least = if is_doubtful {
+        prices::SURE
+    } else {
+        prices::LIKELY
+    };
+    let offer =
+        prices::best(&layout, hints.currency.as_deref()).filter(|offer| offer.score >= least);
+    let mut product = Product {
         name: outline.name(),
-        currency: price
-            .as_ref()
-            .and_then(|price| price.currency())
-            .map(str::to_owned),
-        price: price.map(|price| price.amount),
-        list_price: list_price.flatten(),
         availability: availability.map(str::to_owned),
         source: Source::Page,
         ..Product::default()
+    };
+    let Some(offer) = offer else {
+        let is_product = is_known || is_for_sale && availability.is_some();
+        return is_product.then_some(Shown {
+            product,
+            is_certain: false,
+        });
+    };
+    product.currency = offer.price.currency().map(str::to_owned);
+    (product.price, product.list_price) = (Some(offer.price.amount), offer.list_price);
+    Some(Shown {
+        product,
+        is_certain: offer.score >= prices::CERTAIN,
     })
 }
 
-/// The nearest visible statement, in an element that is named for stock or is a button.
+/// The nearest visible statement. Outside an element named for stock, it counts only as the reason
+/// why there is no button: pages keep such notices ready, hidden by a style sheet.
 fn stock(layout: &Layout) -> Option<&'static str> {
-    let statements = layout
-        .texts()
-        .filter(|node| layout.distance(*node) <= STOCK_REACH)
-        .filter_map(|node| {
-            let text = node.as_text()?.trim();
-            let is_meant = layout
-                .near(node, 3)
-                .any(|element| layout.has(element, Role::STOCK));
-            if text.len() > 80 || !is_meant || layout.is_hidden(node) || layout.is_aside(node) {
-                return None;
-            }
-            Some((layout.distance(node), availability::said_in(text)?))
-        });
-    statements.min().map(|(_, name)| name)
+    let can_be_bought = layout.can_be_bought();
+    let statements = layout.texts().filter_map(|node| {
+        let distance = layout.distance(node);
+        if distance > STOCK_REACH || layout.text_length(node) > MAX_STATEMENT {
+            return None;
+        }
+        let is_named = layout.is_within(node, 3, Role::STOCK);
+        let may_explain = !can_be_bought && distance <= UNNAMED_STOCK_REACH;
+        if !(is_named || may_explain) || layout.is_hidden(node) || layout.is_aside(node) {
+            return None;
+        }
+        let name = availability::said_in(node.as_text()?)?;
+        (is_named || availability::is_gone(name)).then_some((!is_named, distance, name))
+    });
+    statements.min().map(|(.., name)| name)
 }

@@ -1,9 +1,9 @@
 //! A page's heading, its runs of text and its signs of being a product's, without a DOM.
 
 use super::{codes, vocabulary};
-use crate::extract::facts::Page;
 use crate::extract::facts::dom::offset;
 use crate::extract::facts::price::{Price, size};
+use crate::extract::facts::{Page, availability};
 use crate::extract::html::entities::decode_text;
 use crate::extract::html::name::{A, DIV, H1, H2, H3, INPUT, Name, TITLE};
 use crate::extract::html::tokenizer::{Token, Tokenizer};
@@ -12,10 +12,13 @@ use std::ops::Range;
 const BUTTON: Name = Name::of(b"button");
 const FORM: Name = Name::of(b"form");
 const MAX_HEADINGS: usize = 100;
+const MIN_TITLE_START: usize = 15;
 const MAX_HEADING_RUNS: usize = 8;
 const MAX_NAME: usize = 500;
+/// A paragraph counts for no more than this in a distance.
+pub const MAX_RUN: usize = 200;
 /// How many bytes of text after the heading may still belong to the offer.
-const OFFER_REACH: usize = 5_000;
+const OFFER_REACH: usize = 7_000;
 
 /// How many runs of text after the heading are searched for prices without a DOM.
 const PRICE_REACH: usize = 60;
@@ -28,7 +31,6 @@ pub struct Outline<'a> {
     pub runs: Vec<&'a str>,
     /// For each run, the attributes of the last start tag before it.
     pub openers: Vec<&'a str>,
-
     has_buy_control: bool,
 }
 
@@ -49,7 +51,6 @@ impl<'a> Outline<'a> {
             heading: None,
             runs: Vec::new(),
             openers: Vec::new(),
-
             has_buy_control: false,
         };
         let mut headings: Vec<Heading> = Vec::new();
@@ -113,7 +114,8 @@ impl<'a> Outline<'a> {
     fn run_like_a_heading(&self) -> Option<Heading> {
         let is_name = |run: &&str| {
             self.titles.iter().any(|title| {
-                (title.len() / 3..=title.len()).contains(&run.len()) && title.starts_with(run)
+                (title.len() / 3..=title.len()).contains(&run.len()) && title.contains(run)
+                    || run.len() >= MIN_TITLE_START && title.starts_with(run)
             })
         };
         let index = self.runs.iter().position(is_name)?;
@@ -182,30 +184,49 @@ impl<'a> Outline<'a> {
         self.heading.is_some()
             && (self.has_buy_control
                 || codes::has_label(self)
-                || self.prices_near_heading().any(|price| price.is_some()))
+                || self
+                    .runs_from_heading()
+                    .filter_map(short_price)
+                    .any(|price| price.sign.is_some()))
     }
 
-    /// For each run from the heading on, the price that it is, if it is little else.
-    fn prices_near_heading(&self) -> impl Iterator<Item = Option<Price>> {
+    fn runs_from_heading(&self) -> impl Iterator<Item = &'a str> {
         let start = self
             .heading
             .as_ref()
             .map_or(self.runs.len(), |heading| heading.runs.start);
-        self.runs[start..].iter().take(PRICE_REACH).map(|run| {
-            let is_short_number = run.len() <= 30 && run.contains(char::is_numeric);
-            Price::from_prose(&line(is_short_number.then_some(run)?), None)
-                .filter(|price| price.sign.is_some())
+        self.runs[start..].iter().copied().take(PRICE_REACH)
+    }
+
+    /// Whether `amount` may be written near the heading with a lower price next to it.
+    pub fn shows_less_than(&self, amount: &str) -> bool {
+        let numbers = self
+            .runs_from_heading()
+            .map(|run| Some(size(&short_price(run)?.amount).trunc()));
+        let (numbers, whole) = (Vec::from_iter(numbers), size(amount).trunc());
+        (0..numbers.len()).any(|from| {
+            let mut near = numbers[from..].iter().take(6).flatten();
+            near.clone().any(|number| *number == whole)
+                && near.any(|number| (whole / 4.0..whole).contains(number))
         })
     }
 
-    /// Whether `amount` is written near the heading with a lower price next to it.
-    pub fn shows_less_than(&self, amount: &str) -> bool {
-        let all = Vec::from_iter(self.prices_near_heading());
-        (0..all.len()).any(|from| {
-            let mut prices = all[from..].iter().take(4).flatten();
-            prices.clone().any(|price| price.amount == amount)
-                && prices.any(|price| size(&price.amount) < size(amount))
-        })
+    /// Whether the whole part of `amount` is written anywhere.
+    pub fn shows(&self, amount: &str) -> bool {
+        let whole = amount.split('.').next().unwrap_or(amount);
+        let last_group = &whole[whole.len().saturating_sub(3)..];
+        self.runs
+            .iter()
+            .filter(|run| run.len() <= MAX_RUN)
+            .any(|run| {
+                run.split(|c: char| !c.is_ascii_digit())
+                    .any(|digits| digits == whole || digits == last_group)
+            })
+    }
+
+    pub fn says_gone(&self) -> bool {
+        let mut runs = self.runs_from_heading().filter(|run| run.len() <= MAX_RUN);
+        runs.any(|run| availability::said_in(&line(run)).is_some_and(availability::is_gone))
     }
 
     /// How much of the page must be parsed to find the offer.
@@ -214,11 +235,16 @@ impl<'a> Outline<'a> {
         let beyond = self.runs[self.heading.as_ref()?.runs.end..]
             .iter()
             .find(|run| {
-                read += run.len().min(200);
+                read += run.len().min(MAX_RUN);
                 read > OFFER_REACH
             });
         Some(beyond.map_or(self.html.len(), |run| offset(self.html, run)))
     }
+}
+
+fn short_price(run: &str) -> Option<Price> {
+    let is_short_number = run.len() <= 30 && run.contains(char::is_numeric);
+    Price::from_prose(&line(is_short_number.then_some(run)?), None)
 }
 
 pub fn says_buy(text: &str) -> bool {

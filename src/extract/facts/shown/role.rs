@@ -30,7 +30,7 @@ impl Role {
         let mut role = match element.name() {
             None => return Role::NONE,
             Some("nav" | "footer" | "select" | "dialog") => Role::ASIDE,
-            Some("button") => Role::STOCK,
+
             _ if dom::is_struck(element) => Role::STRUCK,
             _ => Role::NONE,
         };

@@ -121,6 +121,62 @@ fn the_shown_price_replaces_only_a_missing_or_struck_one() {
 }
 
 #[test]
+fn a_marked_price_that_is_nowhere_shown_yields_to_a_certain_one() {
+    let with = |marked, shown| {
+        page(&format!(
+            "{}<p class=price>{shown}</p>{BUTTON}",
+            script(product("Oak stool", marked))
+        ))
+    };
+    check(
+        &with(50, "60 €"),
+        json!([{"price": "60", "source": "page"}]),
+    );
+    check(&with(50, "£44"), json!([{"price": "50"}]));
+    check(&with(50, "5 €"), json!([{"price": "50"}]));
+    check(
+        &with(50, "60 €</p><p>Trade customers pay 50 €"),
+        json!([{"price": "50"}]),
+    );
+}
+
+#[test]
+fn a_price_is_put_together_from_its_pieces() {
+    for pieces in [
+        "<i>€</i> <b>1.045</b><sup>50</sup> <span class=old-price>€ 1.200</span>",
+        "<b>1 045</b><i>,</i><b>50</b><i>€</i><b>20</b>",
+        "1045€<sup>50</sup>",
+        "<b>1045<sup>,50 €</sup></b>",
+    ] {
+        check(
+            &page(&format!("<p class=price>{pieces}</p>{BUTTON}")),
+            json!([{"price": "1045.50", "currency": "EUR"}]),
+        );
+    }
+    check(
+        &page(&format!(
+            "<p class=price><b>45,00 €</b><i>20</i></p>{BUTTON}"
+        )),
+        json!([{"price": "45"}]),
+    );
+}
+
+#[test]
+fn a_plain_sold_out_notice_counts_only_where_nothing_can_be_bought() {
+    let with = |rest| {
+        page(&format!(
+            "{}<p>45 €<p>Sold out</p>{rest}",
+            script(product("Oak stool", 45))
+        ))
+    };
+    check(
+        &with(""),
+        json!([{"price": "45", "availability": "SoldOut"}]),
+    );
+    check(&with(BUTTON), json!([{"availability": null}]));
+}
+
+#[test]
 fn the_name_may_be_in_a_plain_element() {
     let body = format!(
         "<title>Oak stool | Woodshop</title><h1>Welcome</h1><div>Oak stool</div><b>45,00 €</b>{BUTTON}"
