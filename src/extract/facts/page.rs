@@ -188,10 +188,7 @@ impl Reader<'_> {
             self.has_subject = true;
         } else if ruled.iter().any(is_fact) {
             let ruled: Vec<Found> = ruled.into_iter().map(Found::from).collect();
-            self.problem = self
-                .problem
-                .take()
-                .or(things::problem(&Graph::default(), &ruled));
+            self.problem = self.problem.take().or(things::too_many(&ruled));
             let mut ruled = merge::duplicates(ruled);
             Judge::new(self.parsed.page, self.setting).put_first(&mut ruled, &[]);
             self.found.retain(|found| found.fact.kind() != kind);

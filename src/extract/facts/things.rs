@@ -131,5 +131,9 @@ pub fn problem(graph: &Graph, found: &[Found]) -> Option<String> {
     if graph.is_full() || graph.is_spent() {
         return Some("the structured data is too large to be read whole".into());
     }
+    too_many(found)
+}
+
+pub fn too_many(found: &[Found]) -> Option<String> {
     (found.len() > MAX_FACTS).then(|| format!("only the first {MAX_FACTS} facts were read"))
 }
