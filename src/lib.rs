@@ -2,6 +2,7 @@
 
 pub mod actors;
 pub mod audit;
+pub mod bot_page;
 pub mod conduct;
 pub mod export;
 pub mod extract;

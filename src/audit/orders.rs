@@ -66,7 +66,7 @@ impl Decisions {
                     "opt-out" => (Order::OptOut, true),
                     "opt-in" => (Order::OptOut, false),
                     "stop" => (Order::Stop(detail.clone()), true),
-                    "accept" | "reject" => (Order::Stop(detail.clone()), false),
+                    "accept" | "reject" | "unstop" => (Order::Stop(detail.clone()), false),
                     _ if !is_own => continue,
                     "pause" => (Order::Pause, true),
                     "slow" => (Order::Slow, true),

@@ -7,6 +7,7 @@ mod network;
 mod repair;
 pub mod resolver;
 pub mod signature;
+pub mod verify;
 mod wire;
 
 pub use budget::{Budget, Share};

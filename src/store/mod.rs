@@ -10,6 +10,7 @@ pub mod cleanup;
 pub mod decisions;
 mod erase;
 pub mod facts;
+pub mod inbox;
 pub mod ledger;
 mod links;
 mod listing;
