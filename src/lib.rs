@@ -3,7 +3,9 @@
 pub mod actors;
 pub mod audit;
 pub mod bot_page;
+pub mod cli;
 pub mod conduct;
+pub mod control;
 pub mod export;
 pub mod extract;
 pub mod fetch;

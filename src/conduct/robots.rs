@@ -93,6 +93,14 @@ impl Robots {
     }
 }
 
+/// The name at the start of a `User-agent` value, such as `Bot` in `Bot/1.0`.
+pub fn token(agent: &str) -> &str {
+    agent
+        .split(|c: char| !c.is_ascii_alphabetic() && c != '-' && c != '_')
+        .next()
+        .unwrap_or_default()
+}
+
 /// The parser panics on some non-ASCII lines and mangles a stray `%`, so it is given neither.
 fn to_ascii(body: &[u8]) -> String {
     let mut body = &body[..body.len().min(MAX_BYTES)];
@@ -196,10 +204,7 @@ impl RobotsParseHandler for Reader<'_> {
             self.group_line = line;
         }
         (self.group_has_rules, self.after_delay) = (false, false);
-        let token = value
-            .split(|c: char| !c.is_ascii_alphabetic() && c != '-' && c != '_')
-            .next()
-            .unwrap_or_default();
+        let token = token(value);
         let is_general = value.split_whitespace().next() == Some("*");
         let named = self
             .agents

@@ -46,8 +46,26 @@ coded!(
         RetryAfter = 6 "retry-after",
         CapReached = 7 "cap-reached",
         Delay = 8 "delay",
+        Window = 9 "window",
     }
 );
+
+impl Hold {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::OptedOut => "its owner has opted out",
+            Self::NotListed => "the site is not listed, or is marked as not read",
+            Self::Paused => "the site is paused",
+            Self::Closed => "the site is closed",
+            Self::Suspended => "the site is suspended",
+            Self::CrawlDelayTooLong => "its Crawl-delay is over politeness.max_crawl_delay",
+            Self::RetryAfter => "it asked us to come back later",
+            Self::CapReached => "today's cap on requests is reached",
+            Self::Delay => "the delay between requests is not over in time",
+            Self::Window => "the window is closed",
+        }
+    }
+}
 
 /// What people have decided about a site, and what the database knows of its size.
 #[derive(Clone, Copy, Debug, PartialEq)]

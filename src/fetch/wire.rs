@@ -173,7 +173,7 @@ impl AsyncRead for Loan {
             Progress::Idle => return state.socket()?.poll_read(context, out),
             Progress::Sent | Progress::Heard => ready!(state.poll_head(context))?,
             Progress::HeadPassed if state.unread.is_empty() => {
-                drop(ready!(state.poll_fill(context))?)
+                ready!(state.poll_fill(context))?;
             }
             Progress::HeadPassed => {}
         }

@@ -40,7 +40,19 @@ impl Policy {
                 path.display()
             )));
         }
-        Self::parse(&text, path, overrides)
+        Ok(Self {
+            source: Some((path.into(), overrides.clone())),
+            ..Self::parse(&text, path, overrides)?
+        })
+    }
+
+    /// Reads the same file again.
+    pub fn reread(&self) -> Result<Self, PolicyError> {
+        let (path, overrides) = self
+            .source
+            .as_ref()
+            .ok_or_else(|| PolicyError("this crawl has no policy file to read again".into()))?;
+        Self::load(path, overrides)
     }
 
     /// `path` names the text in errors, and its folder is where relative paths start.

@@ -52,6 +52,9 @@ pub struct Policy {
     /// The file's folder, from which relative paths count.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// The file that it came from, if any, and what was put in place of that file's settings.
+    #[serde(skip)]
+    source: Option<(PathBuf, Overrides)>,
     /// Names this policy in the ledger.
     #[serde(skip)]
     pub version: i64,
@@ -66,6 +69,36 @@ impl Policy {
     /// What the workers of a fleet must agree on: everything but each machine's own addresses and paths.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a policy has only string keys")
+    }
+
+    /// One of the operator's programs, to be run in the policy's folder.
+    pub fn command(&self, words: &[String]) -> std::process::Command {
+        let mut command = std::process::Command::new(words.first().map_or("", String::as_str));
+        command
+            .args(words.iter().skip(1))
+            .current_dir(std::path::Path::new(".").join(&self.folder));
+        command
+    }
+
+    /// The first setting that differs from a running policy's and is only read at a start.
+    pub fn needs_restart(&self, running: &Self) -> Option<&'static str> {
+        let differences = [
+            ("database", self.database != running.database),
+            ("public.listen", self.public.listen != running.public.listen),
+            (
+                "dashboard.listen",
+                self.dashboard.listen != running.dashboard.listen,
+            ),
+            (
+                "callers.listen",
+                self.callers.listen != running.callers.listen,
+            ),
+            ("worker.lease", self.worker.lease != running.worker.lease),
+        ];
+        differences
+            .into_iter()
+            .find(|(_, differs)| *differs)
+            .map(|(key, _)| key)
     }
 
     pub fn socket(&self) -> PathBuf {

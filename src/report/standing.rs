@@ -91,7 +91,9 @@ impl Held {
             Some(Cause::Refusals) | None => "it refused us".into(),
         };
         let why = match hold {
-            Hold::OptedOut => "its owner has opted out".into(),
+            Hold::OptedOut | Hold::CrawlDelayTooLong | Hold::RetryAfter | Hold::Window => {
+                hold.reason().into()
+            }
             Hold::NotListed => match (&conduct.settings.not_read, conduct.orders.listing) {
                 (Some(reason), _) => format!("the policy says that it is not read: {reason}"),
                 (_, Listing::Removed) => "it was removed; `ctl add` lists it again".into(),
@@ -102,8 +104,6 @@ impl Held {
             }
             Hold::Closed => format!("{cause}; only `ctl resume` opens it again"),
             Hold::Suspended => format!("{cause} (suspension {})", conduct.standing.suspensions),
-            Hold::CrawlDelayTooLong => "its Crawl-delay is over politeness.max_crawl_delay".into(),
-            Hold::RetryAfter => "it asked us to come back later".into(),
             Hold::CapReached => format!(
                 "its cap of {} requests a day is reached",
                 conduct.daily_cap()

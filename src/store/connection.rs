@@ -27,6 +27,30 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
+impl Error {
+    /// Whether the database is well, and refuses only what it was given.
+    pub fn is_about_a_row(&self) -> bool {
+        use diesel::result::{DatabaseErrorKind::*, Error::*};
+        match self {
+            Self::Query(DatabaseError(
+                UniqueViolation | NotNullViolation | CheckViolation | ForeignKeyViolation,
+                _,
+            )) => true,
+            // diesel gives no code for PostgreSQL's faults of data, or for SQLite's limit on a value.
+            Self::Query(DatabaseError(_, details)) => [
+                "invalid byte sequence",
+                "out of range",
+                "index row",
+                "too big",
+            ]
+            .iter()
+            .any(|words| details.message().contains(words)),
+            Self::Query(SerializationError(_) | QueryBuilderError(_)) => true,
+            _ => false,
+        }
+    }
+}
+
 pub(super) enum Backend {
     Sqlite(SqliteConnection),
     #[cfg(feature = "postgres")]
@@ -107,12 +131,17 @@ impl Store {
 
     /// For commands that only report, to which a missing file is a mistake.
     pub fn open(location: &str) -> Result<Self> {
+        Self::require_present(location)?;
+        Self::create(location)
+    }
+
+    pub fn require_present(location: &str) -> Result<()> {
         if !location.contains("://") && !Path::new(location).exists() {
             return Err(Error::Declined(format!(
                 "there is no database at {location}; crawl first, or pass --config or --database"
             )));
         }
-        Self::create(location)
+        Ok(())
     }
 
     /// Connects without looking at the schema.

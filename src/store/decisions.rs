@@ -75,7 +75,7 @@ impl Store {
             decision,
             Decision::Takedown { .. } | Decision::Remove { erase: true, .. }
         ) {
-            self.read(Self::scrub)?;
+            self.read(|store| store.scrub(true))?;
         }
         Ok(answer)
     }

@@ -178,14 +178,16 @@ impl Store {
 
     /// Leaves nothing of erased rows in SQLite's log. `secure_delete` has zeroed them in the file, but can miss a
     /// copy left in a page's spare room when rows moved, so a file that is small enough is also rebuilt.
-    pub fn scrub(&mut self) -> Result<()> {
+    pub fn scrub(&mut self, has_erased: bool) -> Result<()> {
         if !self.is_sqlite() {
             return Ok(());
         }
         let size = sql::<BigInt>(
             "(SELECT page_count * page_size FROM pragma_page_count, pragma_page_size)",
         );
-        if find!(self, diesel::select(size))?.is_some_and(|bytes: i64| bytes <= REBUILT_BYTES) {
+        if has_erased
+            && find!(self, diesel::select(size))?.is_some_and(|bytes: i64| bytes <= REBUILT_BYTES)
+        {
             self.execute("VACUUM")?;
         }
         // A long export must not hold the crawl up; the next clean-up truncates the log then.

@@ -91,15 +91,24 @@ impl Store {
         let known: Option<i32> = find!(self, sites::table.find(id).select(sites::known))?;
         let mut room = (policy.limits.max_frontier as usize)
             .saturating_sub(known.unwrap_or_default() as usize);
-        links.sort_by_key(|link| link.key);
+        // A microsecond apart, so that they are read in the order in which they were found.
+        let mut links: Vec<_> = (now.0 - links.len() as i64..)
+            .map(Time)
+            .zip(links)
+            .collect();
+        if links.len() <= room {
+            links.sort_by_key(|(_, link)| link.key);
+        }
         let (mut added, mut rest) = (0, &links[..]);
         while !rest.is_empty() {
             // robots.txt must be followed however full the frontier is.
             let (some, later) = rest.split_at(room.clamp(1, rest.len()));
             let fitting = some
                 .iter()
-                .filter(|link| room > 0 || link.purpose == Purpose::Robots);
-            let rows: Vec<_> = fitting.map(|link| NewPage::new(id, link, now)).collect();
+                .filter(|(_, link)| room > 0 || link.purpose == Purpose::Robots);
+            let rows: Vec<_> = fitting
+                .map(|(due, link)| NewPage::new(id, link, *due))
+                .collect();
             let new = self.insert_all(&rows)?;
             (added, room, rest) = (added + new, room.saturating_sub(new), later);
         }
@@ -237,7 +246,7 @@ impl Store {
 }
 
 impl<'a> NewPage<'a> {
-    fn new(site: SiteId, link: &'a Found, now: Time) -> Self {
+    fn new(site: SiteId, link: &'a Found, due: Time) -> Self {
         Self {
             site,
             key: link.key,
@@ -247,7 +256,7 @@ impl<'a> NewPage<'a> {
             due: if link.purpose == Purpose::Seed {
                 0
             } else {
-                now.0
+                due.0
             },
             depth: link.depth as i16,
             hops: link.hops.into(),

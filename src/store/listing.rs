@@ -147,12 +147,7 @@ impl Store {
                 .and(sites::listing.le(Listing::Guest as i16)),
         );
         run!(self, diesel::update(waiting).set(sites::wake_at.eq(now.0)))?;
-        run!(
-            self,
-            diesel::update(sites::table.filter(sites::holder.is_not_null()))
-                .set(sites::stirred.eq(true))
-        )?;
-        Ok(())
+        self.stir_held()
     }
 
     /// Lists a URL's site, and makes the URL a seed. It is read when it is due.
@@ -230,16 +225,16 @@ impl Store {
     /// The sites that a pass takes: those named and those that they brought in, or else all that may have work.
     pub fn sites_of_pass(&mut self, named: &[SiteName], horizon: Time) -> Result<Vec<SiteId>> {
         if named.is_empty() {
-            let wanted = sites::wake_at
-                .le(horizon.0)
-                .or(sites::listing.le(Listing::Seed as i16));
-            return Ok(load!(
-                self,
-                sites::table
-                    .filter(wanted)
-                    .order(sites::wake_at)
-                    .select(sites::id)
-            )?);
+            let mut ids = self.free_sites(horizon, usize::MAX >> 1)?;
+            // A few that must wait are taken too, so that the summary can say why.
+            let waiting = sites::table.filter(
+                sites::wake_at
+                    .gt(horizon.0)
+                    .and(sites::listing.le(Listing::Seed as i16)),
+            );
+            let waiting: Vec<SiteId> = load!(self, waiting.limit(1000).select(sites::id))?;
+            ids.extend(waiting);
+            return Ok(ids);
         }
         let mut ids: Vec<_> = named.iter().map(SiteName::id).collect();
         let mut taken: std::collections::HashSet<_> = ids.iter().copied().collect();

@@ -63,6 +63,30 @@ pub struct RobotsTry {
 }
 
 impl Visit {
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let kept = match &self.kept {
+            Kept::Fresh(content) => {
+                content
+                    .facts
+                    .iter()
+                    .map(|fact| fact.url.len() + fact.data.len())
+                    .sum::<usize>()
+                    + content.text.as_ref().map_or(0, |text| text.packed.len())
+            }
+            Kept::Terms(text) => text.len(),
+            Kept::Robots(tried) => tried.body.len(),
+            _ => 0,
+        };
+        size_of::<Self>()
+            + kept
+            + self
+                .links
+                .iter()
+                .map(|link| size_of::<Found>() + link.url.len())
+                .sum::<usize>()
+    }
+
     pub fn new(site: SiteName, page: Option<Page>, at: Time) -> Self {
         Self {
             site,

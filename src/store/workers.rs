@@ -7,7 +7,7 @@ use super::ledger::{SLOTS, micros};
 use super::schema::{requests, sites, workers};
 use super::{Error, Result, Store};
 use crate::conduct::Time;
-use crate::policy::{SiteId, SiteName};
+use crate::policy::{Policy, SiteId, SiteName};
 use diesel::dsl::sql;
 use diesel::prelude::*;
 use diesel::sql_types::{BigInt, Bool};
@@ -38,8 +38,36 @@ pub struct Worker {
 }
 
 impl Store {
-    /// Becomes a worker. Gives a request id of its own that is above all those in the ledger.
-    pub fn join(&mut self, name: &str, address: &str, lease: Duration, now: Time) -> Result<i64> {
+    /// Becomes a worker under this policy, which a fleet must share unless `replaces` puts it in force for all.
+    /// Gives what `join` gives.
+    pub fn enlist(
+        &mut self,
+        name: &str,
+        address: &str,
+        policy: &Policy,
+        replaces: bool,
+        now: Time,
+    ) -> Result<i64> {
+        let last_request = self.join(name, address, policy.worker.lease.0, now)?;
+        let adopted = self.write(|store| {
+            let own = store.own_id();
+            let other = store.workers()?.into_iter().find(|worker| Some(worker.id) != own);
+            match other.filter(|_| !replaces && !store.is_sqlite()) {
+                Some(other) if ![0, policy.version].contains(&store.policy_in_force()?) => Err(Error::Declined(format!(
+                    "worker {} runs another policy; give this one the same file, or pass --replace-policy to change it for all",
+                    other.name
+                ))),
+                _ => store.adopt(policy, now),
+            }
+        });
+        if adopted.is_err() {
+            self.leave()?;
+        }
+        adopted.map(|()| last_request)
+    }
+
+    /// Gives a request id of its own that is above all those in the ledger.
+    fn join(&mut self, name: &str, address: &str, lease: Duration, now: Time) -> Result<i64> {
         self.membership = None;
         let (id, renewed) = (fastrand::i64(1..), Instant::now());
         let (slot, lock, last) = self.write(|store| {
@@ -266,11 +294,25 @@ impl Store {
         Ok(Some((busy as usize).div_ceil(workers as usize)))
     }
 
-    pub fn holder(&mut self, site: SiteId) -> Result<Option<Worker>> {
-        let holder = self.site(site)?.and_then(|row| row.holder);
+    /// The worker that holds a site, unless that is this one.
+    pub fn other_holder(&mut self, site: SiteId) -> Result<Option<Worker>> {
+        let holder = self
+            .site(site)?
+            .and_then(|row| row.holder)
+            .filter(|holder| Some(*holder) != self.own_id());
         Ok(self
             .workers()?
             .into_iter()
             .find(|worker| Some(worker.id) == holder))
+    }
+
+    /// Has every host read its site again.
+    pub fn stir_held(&mut self) -> Result<()> {
+        run!(
+            self,
+            diesel::update(sites::table.filter(sites::holder.is_not_null()))
+                .set(sites::stirred.eq(true))
+        )?;
+        Ok(())
     }
 }

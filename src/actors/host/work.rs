@@ -1,0 +1,392 @@
+//! A host's loop: ask the rules what comes next, and wait, set a page aside, or send.
+
+use super::{Mail, Order, Rest, Tally};
+use crate::actors::clock;
+use crate::actors::lane::Lane;
+use crate::actors::parser::{RobotsAsk, Seen, Target, Task};
+use crate::actors::setup::Setup;
+use crate::actors::shared::Shared;
+use crate::conduct::frontier::Head;
+use crate::conduct::origin::Origin;
+use crate::conduct::page::{Bar, Page, Purpose, Rank};
+use crate::conduct::site::{Clearance, Conduct, Hold};
+use crate::conduct::{Time, day, normal_form};
+use crate::fetch::Line;
+use crate::policy::{Policy, SiteId, SiteName};
+use crate::store::sites::Loaded;
+use crate::store::takedowns::Takedowns;
+use crate::store::visits::{Kept, Visit};
+use crate::store::{self, Store};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+use url::Url;
+
+/// The wait before trying the database, or a socket, again.
+pub(super) const RETRY: Duration = Duration::from_millis(500);
+
+/// Why the loop ends, and the time before which the site need not be woken.
+pub(super) type Step = ControlFlow<(Rest, Time)>;
+
+pub(super) struct Host {
+    pub desk: Desk,
+    pub conduct: Conduct,
+    pub last_request: Option<i64>,
+    pub takedowns: Takedowns,
+    pub head: Head,
+    pub line: Option<Box<Line>>,
+    pub seen: Seen,
+    pub tally: Tally,
+    pub unsaved_traps: u8,
+    pub outages: u8,
+}
+
+/// What a host has before its site is loaded.
+pub(super) struct Desk {
+    pub name: SiteName,
+    pub id: SiteId,
+    pub shared: Arc<Shared>,
+    pub setup: Arc<Setup>,
+    pub lane: Rc<Lane>,
+    pub mail: Rc<Mail>,
+}
+
+pub(super) async fn run(name: SiteName, shared: Arc<Shared>, mail: Rc<Mail>) -> Tally {
+    let desk = Desk {
+        id: name.id(),
+        name,
+        setup: shared.setup(),
+        shared,
+        lane: Lane::current(),
+        mail,
+    };
+    let Some(mut host) = Box::pin(Host::load(desk)).await else {
+        return Tally {
+            rest: Rest::Interrupted,
+            ..Tally::default()
+        };
+    };
+    let (rest, until) = loop {
+        let wait = match Box::pin(host.step()).await {
+            Continue(wait) => wait,
+            Break(end) => break end,
+        };
+        if let Some(until) = wait {
+            host.desk.doze(until).await;
+        }
+    };
+    Box::pin(host.retire(rest, until)).await
+}
+
+impl Desk {
+    /// Sleeps until the time, or until mail comes.
+    pub async fn doze(&self, until: Time) {
+        tokio::select! {
+            biased;
+            () = self.mail.bell.notified() => {}
+            () = clock::sleep_until(until) => {}
+        }
+    }
+
+    /// Asks the database until it answers. `None` if the process stops meanwhile.
+    pub async fn ask<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Store, &SiteName, &Policy) -> store::Result<T> + Clone + Send + 'static,
+    ) -> Option<T> {
+        let mut is_retry = false;
+        while self.mail.leaving.get() != Some(Order::Stop) {
+            let (work, name, policy) = (work.clone(), self.name.clone(), self.setup.policy.clone());
+            if let Some(answer) = self
+                .shared
+                .db
+                .ask(Some(self.id), is_retry, move |store| {
+                    work(store, &name, &policy)
+                })
+                .await
+            {
+                return Some(answer);
+            }
+            is_retry = true;
+            self.doze(clock::now() + RETRY).await;
+        }
+        None
+    }
+
+    async fn load(&mut self, is_new: bool) -> Option<Loaded> {
+        self.mail.is_stirred.set(false);
+        self.setup = self.shared.setup();
+        self.ask(move |store, name, policy| store.load_site(name, is_new, policy, clock::now()))
+            .await
+    }
+
+    /// When the window next lets a request leave, if not now.
+    pub fn window_opens(&self, now: Time) -> Option<Time> {
+        let schedule = &self.setup.policy.schedule;
+        let wall = (schedule.window.is_some() && !self.shared.forced).then(clock::wall)?;
+        Some(now + (day::opens_at(schedule, wall) - wall)).filter(|opens| *opens > now)
+    }
+}
+
+/// What a step leaves the loop to do: go on at once, doze until a time, or end.
+type Next = ControlFlow<(Rest, Time), Option<Time>>;
+pub(super) const INTERRUPTED: (Rest, Time) = (Rest::Interrupted, Time::ZERO);
+
+impl Host {
+    async fn load(mut desk: Desk) -> Option<Box<Self>> {
+        let Loaded {
+            conduct,
+            last_request,
+            takedowns,
+        } = desk.load(true).await?;
+        let (head, seen, tally) = Default::default();
+        Some(Box::new(Self {
+            desk,
+            conduct,
+            last_request,
+            takedowns,
+            head,
+            line: None,
+            seen,
+            tally,
+            unsaved_traps: 0,
+            outages: 0,
+        }))
+    }
+
+    async fn reread(&mut self) -> Step {
+        let Some(loaded) = self.desk.load(false).await else {
+            return Break(INTERRUPTED);
+        };
+        Loaded {
+            conduct: self.conduct,
+            last_request: self.last_request,
+            takedowns: self.takedowns,
+        } = loaded;
+        (self.head, self.seen) = Default::default();
+        Continue(())
+    }
+
+    async fn step(&mut self) -> Next {
+        if self.desk.mail.leaving.get().is_some() {
+            return Break(INTERRUPTED);
+        }
+        if self.desk.mail.is_stirred.get() {
+            Box::pin(self.reread()).await?;
+            return Continue(None);
+        }
+        let now = clock::now();
+        let hold = self.hold(now);
+        let is_called = self.vet_callers(hold, now);
+        if let Some((hold, until)) =
+            hold.filter(|(_, until)| !is_called && *until - now > self.desk.shared.patience())
+        {
+            return Break((Rest::Held(hold), until));
+        }
+        let wait = hold.map(|(_, until)| until);
+        if is_called && !self.awaits_robots_hop(now) {
+            return if wait.is_some() {
+                Continue(wait)
+            } else {
+                Box::pin(self.serve_caller()).await.map_continue(|()| None)
+            };
+        }
+        let draw = self.conduct.draw(&self.desk.setup.policy.schedule, now);
+        if self.head.pages.is_empty() || draw.unread_first != self.head.unread_first {
+            let Some(head) = Box::pin(
+                self.desk
+                    .ask(move |store, name, _| store.draw(name.id(), draw, clock::now())),
+            )
+            .await
+            else {
+                return Break(INTERRUPTED);
+            };
+            self.head = head;
+            return match self.head.pages.is_empty() {
+                true if is_called => Continue(Some(now + RETRY)),
+                true if self.desk.mail.callers.borrow().first().is_none() => {
+                    Break((self.idle_rest(), wait.unwrap_or_default()))
+                }
+                _ => Continue(None),
+            };
+        }
+        self.take_page(wait, is_called, now).await
+    }
+
+    fn hold(&self, now: Time) -> Option<(Hold, Time)> {
+        let window = self
+            .desk
+            .window_opens(now)
+            .map(|opens| (Hold::Window, opens));
+        self.conduct
+            .hold(now)
+            .into_iter()
+            .chain(window)
+            .max_by_key(|(_, until)| *until)
+    }
+
+    fn idle_rest(&self) -> Rest {
+        let origins = &self.conduct.origins;
+        let is_unreadable =
+            !origins.is_empty() && origins.iter().all(|origin| origin.failure.is_some());
+        if is_unreadable {
+            Rest::RobotsUnreadable
+        } else {
+            Rest::NothingDue
+        }
+    }
+
+    /// Judges the first page of the head, and reads it if its time has come.
+    async fn take_page(&mut self, wait: Option<Time>, is_called: bool, now: Time) -> Next {
+        let Some(mut page) = self.head.pages.pop_front() else {
+            return Continue(None);
+        };
+        let Ok(url) = Url::parse(&page.url) else {
+            return self.set_aside(page, Bar::TooLong, Time::NEVER);
+        };
+        // Once known, a caller's page is revisited like any other.
+        let purpose = if page.purpose == Purpose::Caller {
+            Purpose::Page
+        } else {
+            page.purpose
+        };
+        let clearance = self.conduct.clearance(&page, &url, purpose, now);
+        match clearance {
+            Clearance::Barred(Bar::RobotsUnreadable, until)
+                if self.is_all_blocked(now) && !is_called =>
+            {
+                return Break((Rest::RobotsUnreadable, until));
+            }
+            Clearance::Barred(bar, until) => return self.set_aside(page, bar, until),
+            _ if page.rank == Rank::Unread
+                && self
+                    .conduct
+                    .shape_on_trial(&page)
+                    .is_some_and(|shape| self.conduct.traps.is_demoted(shape)) =>
+            {
+                page.rank = Rank::Demoted;
+                self.leave(Some(page), Kept::AsBefore);
+            }
+            _ if wait.is_some() => {
+                self.head.pages.push_front(page);
+                return Continue(wait);
+            }
+            Clearance::ReadRobots => {
+                self.head.pages.push_front(page);
+                self.read_robots(&url).await?;
+            }
+            Clearance::Go(robots) => {
+                let target = if purpose == Purpose::Robots {
+                    Target::Robots(RobotsAsk::of_hop(&page).into())
+                } else {
+                    Target::Page(page)
+                };
+                Box::pin(self.request(
+                    Task {
+                        url,
+                        purpose,
+                        robots,
+                        target,
+                    },
+                    None,
+                ))
+                .await?;
+            }
+        }
+        Continue(None)
+    }
+
+    /// Whether all the site's work waits for a robots.txt, so that it can rest without marking each page.
+    fn is_all_blocked(&self, now: Time) -> bool {
+        let origins = &self.conduct.origins;
+        let waits = |page: &Page| {
+            page.purpose != Purpose::Robots
+                && origins.iter().any(|origin| {
+                    page.url
+                        .strip_prefix(&origin.base)
+                        .is_some_and(|path| path.starts_with('/'))
+                })
+        };
+        origins.iter().all(|origin| now < origin.retry_at) && self.head.pages.iter().all(waits)
+    }
+
+    pub async fn read_robots(&mut self, page: &Url) -> Step {
+        let base = normal_form::origin(page);
+        let origin = self
+            .conduct
+            .origin(base)
+            .cloned()
+            .unwrap_or_else(|| Origin::new(base));
+        let url = page.join("/robots.txt").expect("an http URL is a base");
+        let ask = RobotsAsk::first(origin, self.conduct.orders.listing.is_listed());
+        Box::pin(self.request(
+            Task {
+                url,
+                purpose: Purpose::Robots,
+                robots: None,
+                target: Target::Robots(ask.into()),
+            },
+            None,
+        ))
+        .await
+    }
+
+    fn set_aside(&mut self, mut page: Page, bar: Bar, until: Time) -> Next {
+        self.tally.bar(bar);
+        let kept = if bar == Bar::Robots && page.copy.take().is_some() {
+            Kept::Erased
+        } else {
+            Kept::AsBefore
+        };
+        page.set_aside(bar, until);
+        self.leave(Some(page), kept);
+        Continue(None)
+    }
+
+    pub fn leave(&self, page: Option<Page>, kept: Kept) {
+        self.desk.shared.db.leave_visit(
+            Visit {
+                kept,
+                ..Visit::new(self.desk.name.clone(), page, clock::now())
+            },
+            None,
+            false,
+        );
+    }
+
+    async fn retire(mut self: Box<Self>, rest: Rest, until: Time) -> Tally {
+        self.line = None;
+        if self.unsaved_traps > 0 {
+            self.leave(None, Kept::Traps(self.conduct.traps.clone()));
+        }
+        // The window is not stored, so that `--now` and a new policy can lift it.
+        let not_before = if rest == Rest::Held(Hold::Window) {
+            Time::ZERO
+        } else {
+            until
+        };
+        let is_done = matches!(
+            rest,
+            Rest::NothingDue | Rest::Held(Hold::CapReached | Hold::Window)
+        );
+        let retire = move |store: &mut Store, name: &SiteName, _: &Policy| {
+            if is_done {
+                store.judge_yield(name, clock::now())?;
+            }
+            store.retire(name, not_before, clock::now())
+        };
+        let wake_at = self.desk.ask(retire).await.unwrap_or(Time::NEVER);
+        let until = if rest == Rest::NothingDue {
+            wake_at
+        } else {
+            until
+        };
+        Tally {
+            rest,
+            until,
+            wake_at,
+            cause: self.conduct.standing.cause,
+            ..self.tally
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! A lane is a thread that runs many HostActors and a ParserActor for their small pages. There is one for each core.
+
+use super::db::Db;
+use super::parser::{Job, ParserActor, Verdict};
+use actix::{Actor, Addr};
+use actix_rt::{Arbiter, ArbiterHandle, System};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+use tokio::sync::{Notify, oneshot};
+
+/// `select` recurses as deep as a page nests.
+pub const STACK_BYTES: usize = 16 << 20;
+/// How long an intent waits for others to share its commit, while any may be about to come.
+const LINGER: Duration = Duration::from_millis(1);
+
+pub fn new_thread(name: &str) -> ArbiterHandle {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let run = move || {
+        let system = System::new();
+        let _ = sender.send(Arbiter::current());
+        let _ = system.run();
+    };
+    std::thread::Builder::new()
+        .name(name.into())
+        .stack_size(STACK_BYTES)
+        .spawn(run)
+        .expect("a thread can be started");
+    receiver.recv().expect("the thread has started")
+}
+
+/// Starts the lanes, and as many threads again for pages that would hold a lane up.
+pub fn start_all(db: &Db) -> Vec<ArbiterHandle> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let start_parser = |_| {
+        let db = db.clone();
+        ParserActor::start_in_arbiter(&new_thread("parser"), |_| ParserActor::new(db))
+    };
+    let far_parsers: Vec<_> = (0..cores.max(2)).map(start_parser).collect();
+    let start_lane = |_| {
+        let (thread, db, far_parsers) = (new_thread("lane"), db.clone(), far_parsers.clone());
+        thread.spawn_fn(move || Lane::start(db, far_parsers));
+        thread
+    };
+    (0..cores).map(start_lane).collect()
+}
+
+thread_local! {
+    static LANE: OnceCell<Rc<Lane>> = const { OnceCell::new() };
+}
+
+pub struct Lane {
+    near_parser: Addr<ParserActor>,
+    far_parsers: Vec<Addr<ParserActor>>,
+    next_far: Cell<usize>,
+    /// Hosts that wait for their intents to be committed.
+    waiting: RefCell<Vec<oneshot::Sender<bool>>>,
+    in_flight: Cell<usize>,
+    bell: Notify,
+}
+
+impl Lane {
+    fn start(db: Db, far_parsers: Vec<Addr<ParserActor>>) {
+        let near_parser = ParserActor::new(db.clone()).start();
+        let lane = Rc::new(Self {
+            near_parser,
+            far_parsers,
+            next_far: 0.into(),
+            waiting: RefCell::default(),
+            in_flight: 0.into(),
+            bell: Notify::new(),
+        });
+        LANE.with(|own| own.get_or_init(|| lane.clone()).clone());
+        actix_rt::spawn(async move { lane.commit_in_groups(db).await });
+    }
+
+    pub fn current() -> Rc<Self> {
+        LANE.with(|lane| lane.get().expect("hosts run on lanes").clone())
+    }
+
+    /// One message to the DbActor and one back serve the whole lane: waking a thread costs more than a row.
+    async fn commit_in_groups(&self, db: Db) {
+        loop {
+            self.until(|| !self.waiting.borrow().is_empty()).await;
+            let _ = tokio::time::timeout(LINGER, self.until(|| self.in_flight.get() == 0)).await;
+            let group = self.waiting.take();
+            let is_committed = db.commit().await;
+            for host in group {
+                let _ = host.send(is_committed);
+            }
+        }
+    }
+
+    async fn until(&self, holds: impl Fn() -> bool) {
+        while !holds() {
+            self.bell.notified().await;
+        }
+    }
+
+    /// True once the turns that this host has left are committed.
+    pub async fn commit(&self) -> bool {
+        let (sender, receiver) = oneshot::channel();
+        self.waiting.borrow_mut().push(sender);
+        if self.waiting.borrow().len() == 1 {
+            self.bell.notify_one();
+        }
+        receiver.await.unwrap_or(false)
+    }
+
+    /// Held from a request's start until its host is ready for the next.
+    pub fn flight(self: &Rc<Self>) -> Flight {
+        self.in_flight.update(|count| count + 1);
+        Flight(self.clone())
+    }
+
+    pub async fn parse(&self, job: Box<Job>) -> Verdict {
+        let parser = if job.is_light() {
+            &self.near_parser
+        } else {
+            self.next_far
+                .update(|last| (last + 1) % self.far_parsers.len());
+            &self.far_parsers[self.next_far.get()]
+        };
+        ParserActor::ask(parser, job).await
+    }
+}
+
+pub struct Flight(Rc<Lane>);
+
+impl Drop for Flight {
+    fn drop(&mut self) {
+        self.0.in_flight.update(|count| count - 1);
+        if self.0.in_flight.get() == 0 {
+            self.0.bell.notify_one();
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! What a reply for a page, a sitemap or a feed leaves behind.
+
+use super::job::Opened;
+use super::{Job, Seen, Target, Verdict, content, sightings};
+use crate::actors::call::{Answer, Decline, Fetched, FetchedPage};
+use crate::conduct::normal_form::normalise;
+use crate::conduct::outcome::Outcome;
+use crate::conduct::page::Purpose;
+use crate::conduct::traps::{self, Shape};
+use crate::conduct::{Time, revisit};
+use crate::extract::{self, Format, Reading, Wanted};
+use crate::policy::{Content, Revisit, digest};
+use crate::store::Found;
+use crate::store::facts::Sighting;
+use crate::store::visits::{Kept, Visit};
+use url::Url;
+
+pub(super) fn settle(job: &mut Job) -> (Option<Visit>, Verdict) {
+    let mut own_seen = std::mem::take(&mut job.seen);
+    // A caller gets every link, however often the site has shown it.
+    let settled = if job.task.is_called() {
+        settle_with(job, &mut Seen::default())
+    } else {
+        settle_with(job, &mut own_seen)
+    };
+    job.seen = own_seen;
+    settled
+}
+
+fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
+    let Target::Page(before) = &job.task.target else {
+        unreachable!("robots.txt is settled apart")
+    };
+    let (policy, purpose) = (&job.setup.policy, job.task.purpose);
+    let can_compare = !seen.is_empty();
+    let was_busy = before.outcome == Some(Outcome::Busy);
+    let Opened {
+        body,
+        mut reading,
+        mut verdict,
+    } = job.open(was_busy, |document| {
+        extract::read(document, wanted(job), &mut |hash| seen.check(hash))
+    });
+    let target = redirect(job, &mut reading, &mut verdict);
+    let (outcome, follows) = (
+        verdict.ending.outcome,
+        policy.schedule.revisit != Revisit::Never,
+    );
+    let facts = sightings::of(
+        &job.site,
+        &job.task.url,
+        std::mem::take(&mut reading.facts),
+        &policy.keep.facts,
+    );
+    if job.task.is_called() {
+        verdict.answer = answer(job, &verdict, target.clone(), || {
+            fetched(job, &reading, &facts, &body)
+        });
+        if purpose != Purpose::Caller {
+            return (None, verdict);
+        }
+    }
+
+    let (mut page, mut visit) = (
+        before.clone(),
+        Visit::new(job.site.clone(), None, job.ended),
+    );
+    page.note = verdict.problem.clone();
+    match outcome {
+        Outcome::Read => {
+            verdict.facts = facts.len() as u32;
+            let is_fake_sitemap = purpose == Purpose::Sitemap && reading.format == Format::Html;
+            let (text_prints, outward) =
+                (text_prints(&reading), content::outward_links(job, &reading));
+            if follows && purpose != Purpose::Terms && !is_fake_sitemap {
+                (visit.links, verdict.met_trap) =
+                    job.follow(&page, std::mem::take(&mut reading.links), seen);
+            }
+            visit.kept = content::keep(job, &mut page, reading, facts, outward);
+            verdict.shape = traps::shape(&page.url).filter(|_| purpose == Purpose::Page);
+            if let Some(shape) = verdict.shape {
+                let is_new =
+                    gives_something_new(job, shape, &visit.links, verdict.facts, text_prints, seen);
+                verdict.is_fruitful = (before.outcome.is_none() && can_compare
+                    || verdict.facts > 0)
+                    .then_some(is_new);
+            }
+        }
+        Outcome::Unchanged => {
+            if let Some(copy) = &mut page.copy {
+                page.history.observe(false, job.ended - copy.checked_at);
+                (copy.checked_at, verdict.facts) = (job.ended, copy.facts);
+            }
+        }
+        Outcome::Gone => visit.kept = page.copy.take().map_or(Kept::AsBefore, |_| Kept::Gone),
+        Outcome::Redirect => {
+            visit.kept = content::moved(&mut page, matches!(verdict.status, Some(301 | 308)));
+            match target
+                .filter(|_| follows || purpose == Purpose::Terms)
+                .map(|target| job.hop(&page, target))
+            {
+                Some(Ok(hop)) => {
+                    (page.note, verdict.changes_order, visit.links) =
+                        (Some(hop.url.clone()), true, vec![hop])
+                }
+                Some(Err(problem)) => {
+                    (page.note, verdict.problem) = (Some(problem.clone()), Some(problem))
+                }
+                None => {}
+            }
+        }
+        _ => {}
+    }
+    revisit::after(&mut page, outcome, &policy.schedule, job.ended);
+    if job.is_guest && outcome.is_success() {
+        // It becomes due again when it is named again.
+        (page.due, page.copy) = (Time::NEVER, None);
+    }
+    let is_news = page.is_entrance() || (outcome != Outcome::Gone && purpose != Purpose::Sitemap);
+    verdict.problem = verdict
+        .problem
+        .filter(|_| is_news)
+        .map(|problem| format!("{}: {problem}", page.url));
+    (
+        Some(Visit {
+            page: Some(page),
+            ..visit
+        }),
+        verdict,
+    )
+}
+
+fn wanted(job: &Job) -> Wanted<'_> {
+    let (keep, purpose) = (&job.setup.policy.keep, job.task.purpose);
+    let is_content = !matches!(purpose, Purpose::Sitemap | Purpose::Terms | Purpose::Image);
+    Wanted {
+        facts: is_content && !keep.facts.0.is_empty(),
+        text: purpose == Purpose::Terms
+            || purpose == Purpose::Caller
+            || (is_content && keep.content != Content::Facts),
+        images: purpose == Purpose::Caller,
+        ..job.wanted()
+    }
+}
+
+/// Where the reply leads, in normal form. A meta refresh is a redirect too.
+fn redirect(job: &Job, reading: &mut Reading, verdict: &mut Verdict) -> Option<Url> {
+    let outcome = &mut verdict.ending.outcome;
+    let target = match outcome {
+        Outcome::Read => reading.refresh.take()?,
+        Outcome::Redirect => job.reply()?.location(&job.task.url).or_else(|| {
+            (*outcome, verdict.problem) = (
+                Outcome::Other,
+                Some("it redirects to no web address".into()),
+            );
+            None
+        })?,
+        _ => return None,
+    };
+    *outcome = Outcome::Redirect;
+    Some(normalise(target))
+}
+
+/// Hashes of the page's text as it is, and without its numbers.
+fn text_prints(reading: &Reading) -> Option<[u64; 2]> {
+    let text = reading.article.as_ref()?.text.as_bytes();
+    let words: Vec<u8> = text
+        .iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_digit() && *byte != b'-')
+        .collect();
+    Some([digest(text) as u64, !digest(&words) as u64])
+}
+
+fn gives_something_new(
+    job: &Job,
+    shape: Shape,
+    links: &[Found],
+    facts: u32,
+    text_prints: Option<[u64; 2]>,
+    seen: &mut Seen,
+) -> bool {
+    let shapes = links
+        .iter()
+        .filter(|link| link.elsewhere.is_none())
+        .map(|link| traps::shape(&link.url));
+    let breeds = shapes.clone().any(|other| other == Some(shape));
+    let leads_on = shapes
+        .clone()
+        .any(|other| other.is_none_or(|other| other != shape && !job.traps.is_demoted(other)));
+    // A calendar's pages make more of their kind, and differ only in their numbers.
+    let has_new_text = text_prints
+        .map(|prints| prints.map(|print| seen.check(print)))
+        .is_some_and(|known| !known[usize::from(breeds)]);
+    facts > 0 || leads_on || has_new_text
+}
+
+fn fetched(job: &Job, reading: &Reading, facts: &[Sighting], body: &[u8]) -> FetchedPage {
+    FetchedPage {
+        facts: facts.to_vec(),
+        article: reading.article.clone(),
+        links: reading.links.iter().map(|link| link.url.clone()).collect(),
+        images: reading.images.clone(),
+        content_type: job
+            .reply()
+            .and_then(|reply| reply.header("content-type"))
+            .map(String::from),
+        body: body.to_vec(),
+    }
+}
+
+fn answer(
+    job: &Job,
+    verdict: &Verdict,
+    target: Option<Url>,
+    page: impl FnOnce() -> FetchedPage,
+) -> Option<Answer> {
+    let outcome = verdict.ending.outcome;
+    let code = match outcome {
+        Outcome::Read => return Some(Ok(Fetched::Page(Box::new(page())))),
+        Outcome::Redirect => return target.map(|target| Ok(Fetched::Redirect(target))),
+        Outcome::Dropped => return None,
+        Outcome::Gone => "gone",
+        _ if outcome.is_429() => "busy",
+        _ if outcome.is_refusal() => "refused",
+        _ => "failed",
+    };
+    let retry_at = verdict
+        .ending
+        .retry_after
+        .map_or(Time::NEVER, |wait| job.ended + wait);
+    Some(Err(Decline::new(
+        code,
+        verdict.problem.as_deref().unwrap_or(outcome.word()),
+        retry_at,
+    )))
+}

@@ -1,0 +1,8 @@
+//! What the tests work with.
+
+pub mod dns;
+pub mod site;
+pub mod world;
+
+pub use site::{Hit, Reply, Site, numbered, page, plain, redirect, status};
+pub use world::{DAY, HOUR, World, until};
