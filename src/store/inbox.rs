@@ -171,7 +171,7 @@ impl Store {
             ))
         })?;
         if erased {
-            self.read(Self::scrub)?;
+            self.read(|store| store.scrub(true))?;
         }
         Ok(answer)
     }

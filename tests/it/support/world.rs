@@ -201,6 +201,7 @@ impl World {
         self.write("roots.pem", roots + &cert.pem());
         self.set_env("SSL_CERT_FILE", self.path("roots.pem").to_str().unwrap());
         let key = rustls::pki_types::PrivateKeyDer::try_from(signing_key.serialize_der()).unwrap();
+        #[allow(deprecated, reason = "ring is the only provider in this build")]
         let mut config = rustls::ServerConfig::builder()
             .with_no_client_auth()
             .with_single_cert(vec![cert.der().clone()], key.clone_key())
