@@ -112,6 +112,23 @@ fn a_suspension_leaves_facts_stale_until_they_are_checked_again() {
 }
 
 #[test]
+fn the_feed_says_when_a_fact_becomes_stale_and_when_it_is_fresh_again() {
+    let mut sample = Sample::new("");
+    sample.read(TABLE, None, &[product("10")]);
+    (0..3).for_each(|_| sample.request(TABLE, 403));
+    assert_eq!(sample.rows_of(&changes_after(1))[0]["fact"]["stale"], true);
+    for _ in 0..2 {
+        sample.skip(DAY * 2);
+        sample.read(TABLE, None, &[product("10")]);
+    }
+    let changes = sample.rows_of(&changes_after(2));
+    assert_eq!(
+        (changes.len(), &changes[0]["fact"]["stale"]),
+        (1, &json!(false))
+    );
+}
+
+#[test]
 fn a_fact_that_its_page_stopped_showing_keeps_its_date() {
     let mut sample = filled("");
     let before = sample.rows(Table::Facts).remove(0);

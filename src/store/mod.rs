@@ -11,6 +11,7 @@ pub mod decisions;
 mod erase;
 pub mod facts;
 pub mod inbox;
+mod fresh_again;
 pub mod ledger;
 mod links;
 mod listing;

@@ -122,6 +122,7 @@ impl Store {
                     .as_ref()
                     .is_none_or(|page| !taken_down.covers(&page.url))
             }));
+            self.note_fresh_again(id, &accepted[start..])?;
             for page in accepted[start..]
                 .iter()
                 .filter_map(|visit| visit.page.as_ref())
