@@ -12,3 +12,4 @@ pub mod fetch;
 pub mod policy;
 pub mod report;
 pub mod store;
+pub mod web;

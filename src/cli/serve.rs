@@ -48,7 +48,9 @@ impl Serve {
                 address,
                 replaces_policy: self.replace_policy,
             };
+            let listeners = crate::web::Listeners::bind(&policy)?;
             let running = Service::start(policy, options)?;
+            listeners.serve(&running.service)?;
             eprintln!(
                 "Serving. `houseguest ctl` reaches this process at {}.",
                 path.display()

@@ -136,7 +136,11 @@ fn fields_of(kind: &'static str, kept: &KeptFacts) -> impl Iterator<Item = &'sta
     let is_kept = move |field: &&str| {
         *field != "url" && (chosen.is_empty() || chosen.iter().any(|name| name == field))
     };
-    std::iter::once("source").chain(known.filter(is_kept))
+    // No policy can name this field, so it is stored only when a kind is kept whole.
+    let zone = (kind == "event" && chosen.is_empty()).then_some("unknown_zone");
+    std::iter::once("source")
+        .chain(known.filter(is_kept))
+        .chain(zone)
 }
 
 row!(Price {

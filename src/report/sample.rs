@@ -229,18 +229,17 @@ pub fn text(words: &str) -> Option<Text> {
     })
 }
 
-/// A SQLite file, or a schema of its own on the PostgreSQL server that `HOUSEGUEST_TEST_POSTGRES` names.
+/// A SQLite file, or a new schema on the PostgreSQL server that `HOUSEGUEST_TEST_POSTGRES` names.
 fn open(policy: &Policy) -> Store {
     #[cfg(feature = "postgres")]
     if let Ok(server) = std::env::var("HOUSEGUEST_TEST_POSTGRES") {
         use diesel::connection::{Connection, SimpleConnection};
-        let schema = format!("sample_{}", fastrand::u64(..));
-        let mut admin = diesel::PgConnection::establish(&server).unwrap();
+        let schema = format!("houseguest_sample_{:x}", fastrand::u64(..));
+        let location = format!("{server}/postgres?options=-csearch_path%3D{schema}");
+        let mut admin = diesel::PgConnection::establish(&location).unwrap();
         admin
             .batch_execute(&format!("CREATE SCHEMA {schema}"))
             .unwrap();
-        let joint = if server.contains('?') { '&' } else { '?' };
-        let location = format!("{server}{joint}options=-csearch_path%3D{schema}");
         Store::unchecked(&location).unwrap().migrate().unwrap();
         return Store::create(&location).unwrap();
     }

@@ -1,4 +1,6 @@
 //! End-to-end tests: the real binary, a real database, and scripted sites on loopback that log what they are asked.
 
 mod conduct;
+mod dashboard;
+mod reports;
 mod support;

@@ -50,8 +50,11 @@ type PageColumns = (BigInt, BigInt, Text, Text, BigInt, Nullable<Binary>);
 type FactColumns = (BigInt, Text, Text, Text, BigInt, Bool);
 type PriceColumns = (BigInt, Text, Text, MaybeText, MaybeText, MaybeText, BigInt);
 
+/// Room for the lists that show a fact besides its own page.
+const SIGHTINGS_OF_A_FACT: usize = 10;
+
 /// A fact in doubt keeps the date on which its page last showed it.
-pub(super) const CHECKED_AT: &str = "COALESCE(facts.last_seen, pages.checked_at)";
+const CHECKED_AT: &str = "COALESCE(facts.last_seen, pages.checked_at)";
 
 /// True for a fact unless its page's `unavailable_after` has come.
 fn is_available(now: Time) -> String {
@@ -98,11 +101,7 @@ pub(super) fn facts_where(
 }
 
 /// `order` follows `ORDER BY`. The prices of a fact that is gone stay.
-pub(super) fn prices_where(
-    wanted: &Wanted,
-    condition: &str,
-    order: &str,
-) -> SqlLiteral<PriceColumns> {
+fn prices_where(wanted: &Wanted, condition: &str, order: &str) -> SqlLiteral<PriceColumns> {
     let (earliest, is_available) = (wanted.earliest().0, is_available(wanted.now));
     sql(&format!(
         "SELECT prices.fact, sites.name, prices.url, price, currency, availability, seen_at
@@ -140,5 +139,36 @@ impl Store {
     ) -> Result<()> {
         let query = prices_where(wanted, &wanted.site_in("prices"), "prices.id");
         stream!(self, query, each)
+    }
+
+    /// The inner query walks two indexes in step, so a large site's other facts are never looked at.
+    pub fn latest_facts(&mut self, wanted: &Wanted, most: usize) -> Result<Vec<FactRow>> {
+        let (of_site, seen) = (wanted.site_in("sightings"), most * SIGHTINGS_OF_A_FACT);
+        let latest = format!(
+            "facts.id IN (SELECT fact FROM sightings
+                JOIN pages ON pages.site = sightings.site AND pages.key = sightings.page
+                WHERE {of_site} AND checked_at IS NOT NULL ORDER BY checked_at DESC LIMIT {seen})"
+        );
+        let order = format!("{CHECKED_AT} DESC, facts.id LIMIT {most}");
+        Ok(load!(self, facts_where(wanted, &latest, &order))?)
+    }
+
+    /// Those of one fact, or of any.
+    pub fn latest_prices(
+        &mut self,
+        wanted: &Wanted,
+        fact: Option<i64>,
+        most: usize,
+    ) -> Result<Vec<PriceRow>> {
+        let of_site = wanted.site_in("prices");
+        let of_fact = fact.map_or("TRUE".into(), |id| format!("fact = {id}"));
+        // `+ 0` keeps the planner on the site's index, and from reading all sites' prices backwards.
+        let latest = format!(
+            "prices.id IN (SELECT id FROM prices WHERE {of_site} AND {of_fact} ORDER BY id + 0 DESC LIMIT {most})"
+        );
+        Ok(load!(
+            self,
+            prices_where(wanted, &latest, "prices.id DESC")
+        )?)
     }
 }

@@ -49,6 +49,10 @@ impl Store {
         Ok([opted_out, stopped].map(HashSet::from_iter))
     }
 
+    pub fn sites_held(&mut self, worker: i64) -> Result<i64> {
+        Ok(count!(self, sites::table.filter(sites::holder.eq(worker)))?)
+    }
+
     /// One pass over the site's pages.
     pub fn page_counts(&mut self, site: SiteId, wanted: &Wanted) -> Result<PageCounts> {
         use pages::{bar, checked_at, due, key};

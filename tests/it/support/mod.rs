@@ -1,5 +1,6 @@
 //! What the tests work with.
 
+pub mod browser;
 pub mod dns;
 pub mod site;
 pub mod world;
