@@ -56,6 +56,10 @@ pub struct Page<'a> {
     pub metas: &'a [(&'a str, &'a str)],
     /// An `itemscope` or `typeof` attribute may be there.
     pub has_markup: bool,
+    /// A button, or a form that sends more than a search.
+    pub has_control: bool,
+    /// The page from its first `<h1>` on.
+    pub from_heading: &'a str,
 }
 
 impl<'a> Page<'a> {

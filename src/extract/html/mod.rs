@@ -77,6 +77,8 @@ pub(super) fn read(
             json_ld: &scan.json_ld,
             metas: &scan.metas,
             has_markup: markup::is_present(html),
+            has_control: scan.has_control,
+            from_heading: scan.from_heading.unwrap_or_default(),
         };
         (reading.facts, reading.problem) = facts::from_html(&page, wanted);
     }

@@ -5,7 +5,9 @@ use super::name::*;
 use super::tokenizer::{Sieve, Tag, Token, Tokenizer};
 use crate::extract::LinkKind;
 
-const NOTABLE: &[&str] = &["a", "area", "base", "frame", "link", "meta"];
+const NOTABLE: &[&str] = &[
+    "a", "area", "base", "button", "form", "frame", "h1", "link", "meta",
+];
 static WITHOUT_IMAGES: Sieve = Sieve::of(NOTABLE);
 static WITH_IMAGES: Sieve = Sieve::of(NOTABLE).with(&["img"]);
 
@@ -22,6 +24,10 @@ pub struct Scan<'a> {
     pub title: Option<&'a str>,
     pub json_ld: Vec<&'a str>,
     pub has_much_text: bool,
+    /// A button, or a form that sends more than a search.
+    pub has_control: bool,
+    /// The page from its first `<h1>` on.
+    pub from_heading: Option<&'a str>,
 }
 
 impl<'a> Scan<'a> {
@@ -83,6 +89,9 @@ impl<'a> Scan<'a> {
             SCRIPT if has_type(tag.values(["type"])[0], "application/ld+json") => {
                 self.json_ld.extend(tag.raw_text)
             }
+            BUTTON => self.has_control = true,
+            FORM => self.has_control |= has_word(tag.values(["method"])[0], "post"),
+            H1 => self.from_heading = self.from_heading.or(Some(tag.rest)),
             IMG if images => self.note_image(tag),
             _ => {}
         }

@@ -20,7 +20,7 @@ pub enum Token<'a> {
 pub struct Tag<'a> {
     pub name: Name,
     /// The page from the end of the name on.
-    rest: &'a str,
+    pub rest: &'a str,
     /// How much of `rest` comes before the `>`.
     length: usize,
     /// The content of a script, style, title or the like. No `End` follows such a tag.

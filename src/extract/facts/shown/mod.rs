@@ -21,13 +21,35 @@ const STOCK_REACH: usize = 2_500;
 const UNNAMED_STOCK_REACH: usize = 600;
 const MAX_STATEMENT: usize = 80;
 
+/// How many bytes after its heading a page with nothing to press must show a price.
+const BARE_PRICE_REACH: usize = 2_000;
+
 /// A test cheap enough for every page. News is not read, unless a blog engine runs a shop there.
 pub fn may_be_a_shop(page: &Page) -> bool {
+    if !page.has_control && !starts_with_an_amount(page.from_heading) {
+        return false;
+    }
     let is_news = |block: &&str| block.contains("NewsArticle\"") || block.contains("BlogPosting\"");
     if page.meta("article:published_time").is_some() || page.json_ld.iter().any(is_news) {
         return page.html.contains("name=\"add-to-cart\"");
     }
-    vocabulary::SHOP_SOURCE.is_match(page.html)
+    !page.has_control || vocabulary::SHOP_SOURCE.is_match(page.html)
+}
+
+/// Whether `$`, `£` or one of Unicode's currency signs, such as `€`, stands early and by a digit.
+fn starts_with_an_amount(html: &str) -> bool {
+    let start = &html.as_bytes()[..html.len().min(BARE_PRICE_REACH)];
+    memchr::memchr3_iter(b'$', 0xa3, 0x82, start).any(|at| {
+        let (before, after) = match start.split_at(at) {
+            (before, [b'$', after @ ..])
+            | ([before @ .., 0xc2], [0xa3, after @ ..])
+            | ([before @ .., 0xe2], [0x82, 0xa0..=0xbf, after @ ..]) => (before, after),
+            _ => return false,
+        };
+        // A no-break space takes two bytes.
+        let mut beside = before.iter().rev().take(3).chain(after.iter().take(3));
+        beside.any(u8::is_ascii_digit)
+    })
 }
 
 pub struct Shown {

@@ -222,3 +222,19 @@ fn a_labelled_sku_beats_the_page_s_id_but_no_other_markup() {
     with("70412", "555-A");
     with("OS-204", "OS-204");
 }
+
+#[test]
+fn a_page_with_nothing_to_press_needs_an_amount_under_its_heading() {
+    for amount in ["$45", "£ 45", "45\u{a0}€", "₹45"] {
+        let offer = format!("<p class=price>{amount}<p>SKU: OS-204");
+        check(&page(&offer), json!([{"price": "45"}]));
+        let pictures = "<img src=/pictures/stool.jpg>".repeat(100);
+        check(&page(&format!("{pictures}{offer}")), json!([]));
+        for control in ["<button>Order</button>", "<form method=POST></form>"] {
+            check(
+                &page(&format!("{pictures}{offer}{control}")),
+                json!([{"price": "45"}]),
+            );
+        }
+    }
+}
