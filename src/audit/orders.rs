@@ -65,8 +65,8 @@ impl Decisions {
                 let (order, begins) = match action.as_str() {
                     "opt-out" => (Order::OptOut, true),
                     "opt-in" => (Order::OptOut, false),
-                    "stop" => (Order::Stop(detail.clone()), true),
-                    "accept" | "reject" | "unstop" => (Order::Stop(detail.clone()), false),
+                    "stop-first" => (Order::Stop(detail.clone()), true),
+                    "accept" | "reject" | "lift" => (Order::Stop(detail.clone()), false),
                     _ if !is_own => continue,
                     "pause" => (Order::Pause, true),
                     "slow" => (Order::Slow, true),

@@ -165,10 +165,13 @@ impl Origins {
             return;
         };
         let origin = self.origin(base);
+        let exists = case.row.outcome == Some(Outcome::Read);
         match case.row.outcome {
-            Some(outcome @ (Outcome::Read | Outcome::Unchanged | Outcome::Gone)) => {
-                (origin.read_at, origin.exists) =
-                    (Some(case.ended), Some(outcome != Outcome::Gone));
+            _ if exists
+                || case.row.outcome == Some(Outcome::Gone)
+                || case.row.status == Some(204) =>
+            {
+                (origin.read_at, origin.exists) = (Some(case.ended), Some(exists));
                 (origin.redirected_at, origin.copy) = (None, None);
             }
             Some(Outcome::Redirect) => {

@@ -100,6 +100,7 @@ impl Outline<'_> {
         }
         self.page.item("stop_groups", &[]);
         self.page.item("stop_noindex", &[("name", &identity.name)]);
+        self.page.item("stop_signal", &[]);
         if let Some(link) = self.link("opt-out") {
             let key = if public.opt_out == OptOut::StopFirst {
                 "stop_form_at_once"

@@ -54,7 +54,7 @@ impl Ctl {
             );
         }
         let policy = context.policy_or_defaults()?;
-        let is_decision = matches!(envelope.request, Request::Decision(_));
+        let is_decision = matches!(envelope.request, Request::Decision(_) | Request::Verdict(_));
         // An opt-out may come before the first crawl, but not in a folder that has nothing to do with one.
         let mut store = if is_decision && context.has_file() {
             Store::create(&policy.database)?

@@ -1,5 +1,6 @@
 //! The commands. Results go to stdout, logs and progress to stderr.
 
+mod audit;
 mod check;
 mod context;
 mod crawl;
@@ -8,12 +9,15 @@ mod db;
 mod demo;
 mod extract;
 mod init;
+mod key;
+mod page;
 mod reports;
 mod robots;
 mod run;
 mod seeds;
 mod serve;
 mod summary;
+mod verify;
 
 pub use context::{Context, Usage};
 
@@ -57,6 +61,15 @@ enum Command {
     Extract(extract::Extract),
     /// Judge the URLs on standard input by a saved robots.txt, offline
     Robots(robots::Robots),
+    /// Check each promise against the ledger, or an owner's access log against both
+    Audit(audit::Audit),
+    /// Print the public bot page
+    Page(page::Page),
+    /// Say whether an address is the bot's, by the published ranges and DNS
+    Verify(verify::Verify),
+    /// Make or show the key that signs requests
+    #[command(subcommand)]
+    Key(key::KeyCommand),
     /// Migrate, inspect or back up the database
     #[command(subcommand)]
     Db(db::Db),
@@ -83,6 +96,10 @@ pub fn main() -> ExitCode {
         Command::Export(export) => reports::export(&export, &context),
         Command::Extract(extract) => extract.run(&context),
         Command::Robots(robots) => robots.run(),
+        Command::Audit(audit) => audit.run(&context),
+        Command::Page(page) => page.run(&context),
+        Command::Verify(verify) => verify.run(&context),
+        Command::Key(key) => key.run(&context),
         Command::Db(db) => db.run(&context),
     };
     match done {

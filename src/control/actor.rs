@@ -75,7 +75,7 @@ async fn carry_out(service: &Service, envelope: Envelope) -> store::Result<Reply
                 .report(move |store, policy, now| on_store(&envelope, store, policy, now))
                 .await
         }
-        Request::Decision(_) => {
+        Request::Decision(_) | Request::Verdict(_) => {
             service
                 .command(move |store, policy, now| on_store(&envelope, store, policy, now))
                 .await
@@ -102,6 +102,10 @@ pub fn on_store(
         Request::Decision(decision) => store
             .decide(decision, &author(envelope), policy, now)
             .map(Reply::said),
+        Request::Verdict(verdict) => store
+            .answer(*verdict, &author(envelope), policy, now)
+            .map(Reply::said),
+        Request::Query(Query::Inbox) => super::inbox::list(store),
         Request::Query(Query::Sites { site }) => {
             site.iter()
                 .try_for_each(|site| report::require_known(store, policy, site))?;

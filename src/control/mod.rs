@@ -2,6 +2,7 @@
 
 mod actor;
 pub mod client;
+mod inbox;
 mod protocol;
 mod socket;
 

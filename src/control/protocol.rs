@@ -2,6 +2,7 @@
 
 use crate::policy::SiteName;
 use crate::store::decisions::Decision;
+use crate::store::inbox::Verdict;
 use clap::Subcommand;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,6 +16,8 @@ pub enum Request {
     Query(Query),
     #[command(flatten)]
     Decision(Decision),
+    #[command(flatten)]
+    Verdict(Verdict),
 }
 
 /// These need a running service.
@@ -35,6 +38,8 @@ pub enum Command {
 pub enum Query {
     /// Each site's standing, pace, freshness, and the days that a full pass needs
     Sites { site: Option<SiteName> },
+    /// The site owners' requests that wait for `accept` or `reject`
+    Inbox,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -58,6 +63,9 @@ impl Envelope {
                 Command::deserialize(&value).map(Request::Command)
             }
             _ if Query::has_subcommand(name) => Query::deserialize(&value).map(Request::Query),
+            _ if Verdict::has_subcommand(name) => {
+                Verdict::deserialize(&value).map(Request::Verdict)
+            }
             _ if Decision::has_subcommand(name) => {
                 Decision::deserialize(&value).map(Request::Decision)
             }

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 const OPT_OUT: &str = "opt-out";
 const TAKEDOWN: &str = "takedown";
 const COMPLAINT: &str = "complaint";
+const ACCEPT: &str = "accept";
+const REJECT: &str = "reject";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Wish {
@@ -45,19 +47,13 @@ pub struct Waiting {
     pub message: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, clap::Subcommand, Deserialize, Serialize)]
+#[serde(tag = "command", rename_all = "kebab-case")]
 pub enum Verdict {
-    Accept,
-    Reject,
-}
-
-impl Verdict {
-    fn word(self) -> &'static str {
-        match self {
-            Self::Accept => "accept",
-            Self::Reject => "reject",
-        }
-    }
+    /// Carry out an owner's request: opt the domain out, take the URL down, or close the complaint
+    Accept { id: i64 },
+    /// Turn an owner's request down, and end the pause that it caused
+    Reject { id: i64 },
 }
 
 impl Store {
@@ -91,7 +87,7 @@ impl Store {
                     reason: None,
                 };
                 store.record(
-                    "stop",
+                    "stop-first",
                     &filed.site,
                     Some(&filed.id.to_string()),
                     &owner,
@@ -105,11 +101,7 @@ impl Store {
 
     /// Whether an opt-out was rejected for this domain, or for one above or below it, which would pause the same sites.
     fn was_rejected(&mut self, domain: &SiteName) -> Result<bool> {
-        let rejected = inbox::table.filter(
-            inbox::kind
-                .eq(OPT_OUT)
-                .and(inbox::verdict.eq(Verdict::Reject.word())),
-        );
+        let rejected = inbox::table.filter(inbox::kind.eq(OPT_OUT).and(inbox::verdict.eq(REJECT)));
         let names: Vec<String> = load!(self, rejected.select(inbox::site).distinct())?;
         let mut names = names.iter().map(|name| SiteName::stored(name));
         Ok(names.any(|name| name.is_within(domain) || domain.is_within(&name)))
@@ -127,15 +119,18 @@ impl Store {
     /// Carries a verdict out, and says in a sentence what now holds.
     pub fn answer(
         &mut self,
-        id: i64,
         verdict: Verdict,
         author: &Author,
         policy: &Policy,
         now: Time,
     ) -> Result<String> {
+        let (id, word) = match verdict {
+            Verdict::Accept { id } => (id, ACCEPT),
+            Verdict::Reject { id } => (id, REJECT),
+        };
         let (answer, erased) = self.write_durably(|store| {
             let undecided = inbox::table.find(id).filter(inbox::verdict.is_null());
-            let decide = diesel::update(undecided).set(inbox::verdict.eq(verdict.word()));
+            let decide = diesel::update(undecided).set(inbox::verdict.eq(word));
             let request: Waiting = find!(store, decide.returning(Waiting::as_returning()))?
                 .ok_or_else(|| {
                     Error::Declined(format!(
@@ -143,15 +138,9 @@ impl Store {
                     ))
                 })?;
             let site = SiteName::stored(&request.site);
-            store.record(
-                verdict.word(),
-                &request.site,
-                Some(&id.to_string()),
-                author,
-                now,
-            )?;
+            store.record(word, &request.site, Some(&id.to_string()), author, now)?;
             let decision = match (verdict, request.kind.as_str(), request.url) {
-                (Verdict::Reject, ..) => {
+                (Verdict::Reject { .. }, ..) => {
                     return Ok((store.reject(id, &site, &request.kind, author, now)?, false));
                 }
                 (_, OPT_OUT, _) => Decision::OptOut { site },
@@ -195,13 +184,7 @@ impl Store {
                     .returning(inbox::id)
             )?;
             for copy in lifted {
-                self.record(
-                    "unstop",
-                    site.as_str(),
-                    Some(&copy.to_string()),
-                    author,
-                    now,
-                )?;
+                self.record("lift", site.as_str(), Some(&copy.to_string()), author, now)?;
             }
             self.stir_domain(site, now)?;
         }
@@ -232,9 +215,8 @@ mod tests {
             self.0.receive(&letter, &self.1, Time(1)).unwrap().id
         }
 
-        fn answer(&mut self, id: i64, verdict: Verdict) -> Result<String> {
-            self.0
-                .answer(id, verdict, &Author::default(), &self.1, Time(2))
+        fn answer(&mut self, verdict: Verdict) -> Result<String> {
+            self.0.answer(verdict, &Author::default(), &self.1, Time(2))
         }
 
         /// Opted out, and stopped.
@@ -253,9 +235,9 @@ mod tests {
             assert_eq!(desk.state(), (false, false));
             let id = desk.send(Wish::OptOut, "shop.example");
             assert_eq!(desk.state(), (false, stops));
-            desk.answer(id, Verdict::Accept).unwrap();
+            desk.answer(Verdict::Accept { id }).unwrap();
             assert_eq!(desk.state(), (true, false));
-            assert!(desk.answer(id, Verdict::Reject).is_err());
+            assert!(desk.answer(Verdict::Reject { id }).is_err());
             assert_eq!(desk.0.inbox().unwrap().len(), 1);
         }
     }
@@ -264,7 +246,7 @@ mod tests {
     fn a_rejected_opt_out_cannot_pause_the_site_again_under_any_name() {
         let mut desk = Desk::new(OptOut::StopFirst);
         let [id, _] = [0; 2].map(|_| desk.send(Wish::OptOut, "a.shop.example"));
-        desk.answer(id, Verdict::Reject).unwrap();
+        desk.answer(Verdict::Reject { id }).unwrap();
         for name in ["a.shop.example", "shop.example"] {
             desk.send(Wish::OptOut, name);
         }
@@ -284,7 +266,7 @@ mod tests {
     fn an_accepted_takedown_leaves_no_trace_of_its_url() {
         let (mut desk, url) = (Desk::new(OptOut::Review), "https://shop.example/old");
         let id = desk.send(Wish::Takedown(url.into()), "shop.example");
-        desk.answer(id, Verdict::Accept).unwrap();
+        desk.answer(Verdict::Accept { id }).unwrap();
         assert!(
             desk.0
                 .takedowns(&"shop.example".parse().unwrap())

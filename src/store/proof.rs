@@ -1,8 +1,10 @@
 //! Read-only queries for the audit and the public site.
 
 use super::ledger::SLOTS;
-use super::schema::{evidence, policies, request_totals, requests};
+use super::schema::{evidence, policies, request_totals, requests, sites};
+use super::sites::SiteRow;
 use super::{Result, Store};
+use crate::conduct::site::Listing;
 use crate::conduct::{DAY, Time};
 use crate::policy::SiteId;
 use diesel::prelude::*;
@@ -59,5 +61,21 @@ impl Store {
         names.sort();
         names.dedup();
         Ok(names)
+    }
+
+    /// Up to `most` of the listed sites, by name.
+    pub fn listed_sites_after(&mut self, name: &str, most: i64) -> Result<Vec<SiteRow>> {
+        let listed = sites::table.filter(
+            sites::listing
+                .le(Listing::Discovered as i16)
+                .and(sites::name.gt(name)),
+        );
+        Ok(load!(
+            self,
+            listed
+                .order(sites::name)
+                .limit(most)
+                .select(SiteRow::as_select())
+        )?)
     }
 }

@@ -1,6 +1,7 @@
 //! The pages that the service serves over HTTP, each set on a listener of its own.
 
 pub mod dashboard;
+pub mod public;
 
 use crate::actors::Service;
 use crate::policy::Policy;
@@ -15,11 +16,14 @@ pub struct Listeners(Vec<(&'static str, TcpListener, Start)>);
 
 impl Listeners {
     pub fn bind(policy: &Policy) -> anyhow::Result<Self> {
-        let wanted = [(
-            "dashboard",
-            policy.dashboard.listen,
-            dashboard::start as Start,
-        )];
+        let wanted = [
+            ("public", policy.public.listen, public::start as Start),
+            (
+                "dashboard",
+                policy.dashboard.listen,
+                dashboard::start as Start,
+            ),
+        ];
         let mut bound = Vec::new();
         for (table, address, start) in wanted {
             if let Some(address) = address {

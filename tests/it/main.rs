@@ -2,5 +2,6 @@
 
 mod conduct;
 mod dashboard;
+mod owners;
 mod reports;
 mod support;

@@ -1,0 +1,90 @@
+//! The page and its forms, on a phone, in each language.
+
+use super::chromium::{Chromium, WIDTH};
+use super::*;
+use houseguest::bot_page::Language;
+
+const SETTINGS: &str = "preset = 'events'
+identity = { operator = 'Example Ltd', purpose = 'We list what is on in town, and link back to you.', signing_key = 'bot.key' }
+politeness.daily_cap = 5000
+schedule = { window = '01:00-06:00', timezone = 'Europe/Paris' }
+public.sources = true
+public.addresses = ['192.0.2.0/28', '2001:db8:1234:5678::/64']
+public.reverse_dns = 'bot.example.org'
+[[site]]
+url = 'tickets.test'
+not_read = 'Its terms do not allow it.'";
+
+/// The page is in the language, fits the screen, and has a label for each field.
+fn inspect(browser: &mut Chromium, code: &str, name: &str) {
+    assert_eq!(
+        browser.eval("document.documentElement.lang"),
+        code,
+        "{name}"
+    );
+    assert_eq!(
+        browser.eval("document.documentElement.scrollWidth"),
+        WIDTH,
+        "{name}"
+    );
+    let is_sound =
+        "[...document.querySelectorAll('input, textarea')].every(field => field.labels.length == 1)
+        && document.scripts.length == 0 && getComputedStyle(document.body).maxWidth != 'none'";
+    assert_eq!(browser.eval(is_sound), true, "{name}");
+    browser.photograph(&format!("{code}-{name}"));
+}
+
+#[test]
+fn an_owner_finds_and_sends_each_form() {
+    let Some(mut browser) = Chromium::start() else {
+        // Not eprintln, which the test runner would hide.
+        return std::io::stderr()
+            .write_all(b"skipped: the browser test needs chromium on PATH, or $CHROMIUM\n")
+            .unwrap();
+    };
+    for Language { code, .. } in Language::all() {
+        let world = World::new();
+        let (site, browser) = (world.named_site("shop.test"), &mut browser);
+        world.ok(&["key", "new"]);
+        let public = Public::start(&world, SETTINGS, &site);
+        browser.open(&format!("http://{}/", public.address));
+        browser.click(&format!("nav [lang={code}]"));
+        inspect(browser, code, "page");
+        browser.click("main [href^=sources]");
+        inspect(browser, code, "sources");
+
+        let message = "</textarea><script>alert(1)</script>\nà bientôt";
+        for (form, field, wrong) in [
+            ("complaint", "site", "a shop"),
+            ("takedown", "url", "my page"),
+            ("opt-out", "site", "co.uk"),
+        ] {
+            browser.click("header > a");
+            browser.click(&format!("main [href^={form}]"));
+            inspect(browser, code, form);
+            for (id, text) in [
+                (field, wrong),
+                ("email", "owner@shop.test"),
+                ("message", message),
+            ] {
+                browser.fill(id, text);
+            }
+            browser.click("button");
+            inspect(browser, code, &format!("{form}-fault"));
+            assert_eq!(
+                browser.eval("document.querySelector('[aria-invalid]').id"),
+                field
+            );
+            browser.fill(field, "shop.test/p1");
+            browser.click("button");
+            inspect(browser, code, &format!("{form}-sent"));
+            let inbox = world.json(&["ctl", "inbox"]);
+            let request = inbox.as_array().unwrap().last().unwrap();
+            assert_eq!(
+                [&request["kind"], &request["site"], &request["message"]],
+                [form, "shop.test", message]
+            );
+        }
+        site.assert_silent();
+    }
+}
