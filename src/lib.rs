@@ -3,6 +3,7 @@
 pub mod actors;
 pub mod audit;
 pub mod bot_page;
+pub mod callers;
 pub mod cli;
 pub mod conduct;
 pub mod control;

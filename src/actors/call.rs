@@ -6,6 +6,8 @@ use crate::conduct::site::Hold;
 use crate::extract::Article;
 use crate::store::facts::Sighting;
 use serde::Serialize;
+use std::fmt::{self, Display};
+use std::sync::Arc;
 use tokio::sync::oneshot;
 use url::Url;
 
@@ -13,19 +15,25 @@ use url::Url;
 #[derive(Debug, actix::Message)]
 #[rtype(result = "()")]
 pub struct Call {
-    /// In normal form.
-    pub url: Url,
-    /// `Caller`, `Search` or `Image`.
-    pub purpose: Purpose,
+    pub wish: Wish,
     pub deadline: Time,
     pub answer: oneshot::Sender<Answer>,
 }
 
+/// Callers with the same wish share a request.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Wish {
+    /// In normal form.
+    pub url: Url,
+    /// `Caller`, `Search` or `Image`.
+    pub purpose: Purpose,
+}
+
 pub type Answer = Result<Fetched, Decline>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Fetched {
-    Page(Box<FetchedPage>),
+    Page(Arc<FetchedPage>),
     /// The caller's next call, if it wants to follow.
     Redirect(Url),
 }
@@ -33,12 +41,25 @@ pub enum Fetched {
 /// It lives in memory only.
 #[derive(Debug, Default)]
 pub struct FetchedPage {
+    pub checked_at: Time,
     pub facts: Vec<Sighting>,
     pub article: Option<Article>,
     pub links: Vec<Url>,
     pub images: Vec<Url>,
     pub content_type: Option<String>,
     pub body: Vec<u8>,
+}
+
+impl FetchedPage {
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let urls = self.links.iter().chain(&self.images);
+        let urls = urls.map(|url| size_of::<Url>() + url.as_str().len());
+        let facts = self.facts.iter();
+        let facts = facts.map(|fact| size_of::<Sighting>() + fact.url.len() + fact.data.len());
+        let text = self.article.iter().map(|article| article.text.len());
+        size_of::<Self>() + self.body.len() + urls.chain(facts).chain(text).sum::<usize>()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -54,6 +75,8 @@ pub struct Decline {
 }
 
 impl Decline {
+    pub const BAD_REQUEST: &str = "bad-request";
+
     pub fn new(code: &'static str, error: impl Into<String>, retry_at: Time) -> Self {
         Self {
             code,
@@ -61,6 +84,15 @@ impl Decline {
             retry_at: retry_at.unless_never(),
             held_by: None,
         }
+    }
+
+    /// For a reason that time alone will not end.
+    pub fn lasting(code: &'static str, error: impl Into<String>) -> Self {
+        Self::new(code, error, Time::NEVER)
+    }
+
+    pub fn bad_request(error: impl Into<String>) -> Self {
+        Self::lasting(Self::BAD_REQUEST, error)
     }
 
     pub fn barred(bar: Bar, until: Time) -> Self {
@@ -74,5 +106,22 @@ impl Decline {
             hold.word()
         };
         Self::new(code, hold.reason(), until)
+    }
+}
+
+impl From<crate::store::Error> for Decline {
+    fn from(error: crate::store::Error) -> Self {
+        Self::lasting("unavailable", error.to_string())
+    }
+}
+
+impl Display for Decline {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} ({})", self.error, self.code)?;
+        match (&self.held_by, self.retry_at) {
+            (Some(address), _) => write!(out, "; ask at {address}"),
+            (_, Some(time)) => write!(out, "; try again at {time}"),
+            _ => Ok(()),
+        }
     }
 }

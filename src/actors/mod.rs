@@ -8,6 +8,7 @@ pub mod clock;
 mod db;
 pub mod host;
 mod lane;
+mod memory;
 mod notify;
 pub mod parser;
 mod scheduler;

@@ -3,6 +3,7 @@
 use super::call::Call;
 use super::clock;
 use super::db::Db;
+use super::memory::Memory;
 use super::scheduler::pass::{Pass, PassReport};
 use super::scheduler::{Drain, Event, SchedulerActor, Stir};
 use super::setup::Setup;
@@ -16,7 +17,8 @@ use actix::{AsyncContext, Context};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 use tokio::sync::oneshot;
 use url::Url;
 
@@ -111,6 +113,8 @@ impl Service {
             budget: Budget::new(BUDGET_BYTES),
             floors: Mutex::default(),
             outage: Mutex::default(),
+            memory: Mutex::default(),
+            attendance: Default::default(),
             last_request: last_request.into(),
             pages_left: max_pages.map_or(i64::MAX / 2, i64::from).into(),
             counters: Default::default(),
@@ -146,6 +150,25 @@ impl Service {
 
     pub fn call(&self, call: Call) {
         self.shared.scheduler.do_send(call);
+    }
+
+    pub fn memory(&self) -> MutexGuard<'_, Memory> {
+        lock(&self.shared.memory)
+    }
+
+    /// `see_callers_off` waits for what this gives to be dropped.
+    pub fn attend_caller(&self) -> impl Send + use<> {
+        self.shared.attendance.send_replace(true);
+        self.shared.attendance.subscribe()
+    }
+
+    /// Before the process ends: lets the answers to the last requests reach their callers.
+    pub async fn see_callers_off(&self) {
+        let attendance = &self.shared.attendance;
+        if *attendance.borrow() {
+            let _ = tokio::time::timeout(Duration::from_secs(1), attendance.closed()).await;
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
     }
 
     pub fn notify(&self, event: serde_json::Value) {

@@ -1,6 +1,7 @@
 //! The little that all of a process's actors share.
 
 use super::db::Db;
+use super::memory::Memory;
 use super::scheduler::SchedulerActor;
 use super::setup::Setup;
 use crate::conduct::Time;
@@ -26,6 +27,9 @@ pub struct Shared {
     pub budget: Arc<Budget>,
     pub floors: Mutex<Floors>,
     pub outage: Mutex<Outage>,
+    pub memory: Mutex<Memory>,
+    /// Whether a caller has ever come. It has a receiver for each that is still there.
+    pub attendance: tokio::sync::watch::Sender<bool>,
     /// The latest request id given out.
     pub last_request: AtomicI64,
     /// What `--max-pages` still allows.

@@ -1,6 +1,7 @@
 //! Runs the actors to their end, with the socket and the signals that steer them.
 
 use crate::actors::{PassReport, Running, Service};
+use crate::callers::Reception;
 use crate::control::{ControlActor, Socket};
 use actix::Actor;
 use anyhow::Context;
@@ -30,8 +31,11 @@ pub async fn to_the_end(
 ) -> anyhow::Result<PassReport> {
     let (Running { service, mut done }, Signals([mut interrupt, mut terminate, mut hang_up])) =
         (running, signals);
+    let reception = Reception::new(service.clone());
+    actix_rt::spawn(reception.clone().tidy());
     let control = ControlActor {
         service: service.clone(),
+        reception,
     }
     .start();
     let mut listen = std::pin::pin!(async {
@@ -43,7 +47,10 @@ pub async fn to_the_end(
     let (mut ticks, mut is_draining) = (tokio::time::interval(Duration::from_millis(200)), false);
     loop {
         tokio::select! {
-            report = &mut done => return report.context("the scheduler stopped unexpectedly")?,
+            report = &mut done => {
+                service.see_callers_off().await;
+                return report.context("the scheduler stopped unexpectedly")?;
+            }
             () = &mut listen => {}
             _ = ticks.tick(), if every_tick.is_some() => every_tick.iter_mut().for_each(|tick| tick(&service)),
             _ = hang_up.recv() => match service.reload().await {

@@ -2,6 +2,7 @@
 
 use super::{Command, Envelope, Query, Reply, Request};
 use crate::actors::Service;
+use crate::callers::Reception;
 use crate::conduct::Time;
 use crate::policy::Policy;
 use crate::report::{self, SiteFilter, terminal};
@@ -14,6 +15,7 @@ use tokio::sync::mpsc;
 
 pub struct ControlActor {
     pub service: Service,
+    pub reception: Reception,
 }
 
 /// Once `replies` is closed, nobody is waiting any more.
@@ -32,9 +34,9 @@ impl Handler<Ask> for ControlActor {
     type Result = ();
 
     fn handle(&mut self, Ask { envelope, replies }: Ask, _: &mut Context<Self>) {
-        let service = self.service.clone();
+        let (service, reception) = (self.service.clone(), self.reception.clone());
         actix_rt::spawn(async move {
-            let reply = carry_out(&service, envelope)
+            let reply = carry_out(&service, &reception, envelope, &replies)
                 .await
                 .unwrap_or_else(Reply::from);
             let _ = replies.send(reply).await;
@@ -42,7 +44,12 @@ impl Handler<Ask> for ControlActor {
     }
 }
 
-async fn carry_out(service: &Service, envelope: Envelope) -> store::Result<Reply> {
+async fn carry_out(
+    service: &Service,
+    reception: &Reception,
+    envelope: Envelope,
+    replies: &mpsc::Sender<Reply>,
+) -> store::Result<Reply> {
     let author = author(&envelope);
     let record = |action: &'static str| {
         service.command(move |store, _, now| {
@@ -70,6 +77,7 @@ async fn carry_out(service: &Service, envelope: Envelope) -> store::Result<Reply
                 "stopping, once the requests in flight have ended".into(),
             ))
         }
+        Request::Call(call) => Ok(super::calls::answer(reception, call, replies).await),
         Request::Query(_) => {
             service
                 .report(move |store, policy, now| on_store(&envelope, store, policy, now))
@@ -98,7 +106,9 @@ pub fn on_store(
     now: Time,
 ) -> store::Result<Reply> {
     match &envelope.request {
-        Request::Command(_) => Ok(Reply::failed("no-service", "that needs a running service")),
+        Request::Command(_) | Request::Call(_) => {
+            Ok(Reply::failed("no-service", "that needs a running service"))
+        }
         Request::Decision(decision) => store
             .decide(decision, &author(envelope), policy, now)
             .map(Reply::said),

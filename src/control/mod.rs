@@ -1,6 +1,7 @@
 //! The control socket: one JSON line each way. `docs/operations.md` describes the protocol.
 
 mod actor;
+mod calls;
 pub mod client;
 mod inbox;
 mod protocol;

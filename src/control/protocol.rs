@@ -1,5 +1,6 @@
 //! The requests and replies. `ctl`'s subcommands are the requests themselves.
 
+use crate::callers;
 use crate::policy::SiteName;
 use crate::store::decisions::Decision;
 use crate::store::inbox::Verdict;
@@ -18,6 +19,8 @@ pub enum Request {
     Decision(Decision),
     #[command(flatten)]
     Verdict(Verdict),
+    #[command(flatten)]
+    Call(callers::Request),
 }
 
 /// These need a running service.
@@ -68,6 +71,12 @@ impl Envelope {
             }
             _ if Decision::has_subcommand(name) => {
                 Decision::deserialize(&value).map(Request::Decision)
+            }
+            _ if callers::Request::has_subcommand(name) => {
+                // These refuse keys that they do not know.
+                let mut fields = value.as_object().cloned().unwrap_or_default();
+                fields.retain(|key, _| key != "who" && key != "reason");
+                callers::Request::deserialize(fields).map(Request::Call)
             }
             _ => {
                 return Err(format!(

@@ -3,7 +3,7 @@
 mod article;
 pub mod calendar;
 pub mod challenge;
-mod charset;
+pub mod charset;
 pub mod dates;
 mod directives;
 pub mod fact;

@@ -26,6 +26,7 @@ pub mod takedowns;
 pub mod texts;
 pub mod visits;
 pub mod warc;
+pub mod welcome;
 pub mod workers;
 
 pub use connection::{Error, Result, Store};

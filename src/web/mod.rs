@@ -1,5 +1,6 @@
 //! The pages that the service serves over HTTP, each set on a listener of its own.
 
+pub mod callers;
 pub mod dashboard;
 pub mod public;
 
@@ -16,7 +17,11 @@ pub struct Listeners(Vec<(&'static str, TcpListener, Start)>);
 
 impl Listeners {
     pub fn bind(policy: &Policy) -> anyhow::Result<Self> {
+        if policy.callers.listen.is_some() {
+            callers::Token::from_environment(policy)?;
+        }
         let wanted = [
+            ("callers", policy.callers.listen, callers::start as Start),
             ("public", policy.public.listen, public::start as Start),
             (
                 "dashboard",

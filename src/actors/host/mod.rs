@@ -13,7 +13,7 @@ pub use tally::{Rest, Tally};
 
 use super::call::Call;
 use super::scheduler::Event;
-use super::shared::Shared;
+use super::shared::{Shared, lock};
 use crate::policy::SiteName;
 use actix::prelude::*;
 use callers::Callers;
@@ -108,7 +108,12 @@ impl Handler<Call> for HostActor {
     type Result = ();
 
     fn handle(&mut self, call: Call, _: &mut Context<Self>) {
-        self.mail.callers.borrow_mut().add(call);
+        // The answer may have come while this call was on its way here.
+        let now = super::clock::now();
+        if let Some(answer) = lock(&self.shared.memory).recall(&call.wish, now) {
+            return drop(call.answer.send(answer));
+        }
+        self.mail.callers.borrow_mut().add(call, now);
         self.mail.bell.notify_one();
     }
 }

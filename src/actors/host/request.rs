@@ -2,7 +2,6 @@
 
 use super::work::{Host, INTERRUPTED, RETRY, Step};
 use super::{Permit, Rest};
-use crate::actors::call::Call;
 use crate::actors::clock;
 use crate::actors::parser::{Job, Response, Target, Task, Verdict};
 use crate::actors::scheduler::Event;
@@ -10,7 +9,6 @@ use crate::actors::shared::lock;
 use crate::conduct::outcome::Outcome;
 use crate::conduct::pace::Pace;
 use crate::conduct::page::{Bar, Purpose};
-use crate::conduct::site::Hold;
 use crate::conduct::{DAY, Time, normal_form};
 use crate::fetch::{self, FetchError, Line, Share};
 use crate::store::ledger::{Request, Turn};
@@ -27,7 +25,7 @@ const TRAPS_SAVED_EVERY: u8 = 10;
 
 impl Host {
     /// If the request does not leave, its page stays due in the database and its caller keeps its place.
-    pub async fn request(&mut self, task: Task, call: Option<Call>) -> Step {
+    pub async fn request(&mut self, task: Task) -> Step {
         let shared = self.desk.shared.clone();
         let is_page = matches!(
             task.purpose,
@@ -38,25 +36,21 @@ impl Host {
         }
         shared.budget.room().await;
         let mut share = shared.budget.share();
-        let Some((request, response)) = self.exchange(&task, call.as_ref(), &mut share).await
-        else {
+        let Some((request, response)) = self.exchange(&task, &mut share).await else {
             shared.pages_left.fetch_add(is_page.into(), Relaxed);
             self.head.pages.clear();
-            call.into_iter()
-                .for_each(|call| self.desk.mail.callers.borrow_mut().restore(call));
             return Continue(());
         };
         let _flight = self.desk.lane.flight();
         let job = self.job(task, request.as_ref(), response, share);
         let verdict = self.desk.lane.parse(job).await;
-        self.settle(request, verdict, call)
+        self.settle(request, verdict)
     }
 
     /// Gives the ledger's row, unless the guard forbade even connecting. `None` if nothing came of it.
     async fn exchange(
         &mut self,
         task: &Task,
-        call: Option<&Call>,
         share: &mut Share,
     ) -> Option<(Option<Request>, Response)> {
         let began = clock::now();
@@ -91,7 +85,7 @@ impl Host {
         let mut request = self.begin(task, clock::now());
         self.leave_turn(request.clone(), false, false);
         let is_committed = self.desk.lane.commit().await;
-        if !is_committed || !self.may_leave(task, call).await {
+        if !is_committed || !self.may_leave(task).await {
             self.withdraw(request, before);
             if !is_committed || !self.desk.shared.db.holds_lease() {
                 self.desk.doze(clock::now() + RETRY).await;
@@ -99,7 +93,7 @@ impl Host {
             return None;
         }
         request.started_at = clock::now();
-        let response = match self.send(task, call.is_some(), share).await {
+        let response = match self.send(task, share).await {
             Ok(reply) => Response::Reply(reply),
             Err(FetchError::NotSent) => {
                 self.withdraw(request, before);
@@ -219,7 +213,7 @@ impl Host {
     }
 
     /// The last checks. Nothing is awaited between them and the request's first byte.
-    async fn may_leave(&self, task: &Task, call: Option<&Call>) -> bool {
+    async fn may_leave(&self, task: &Task) -> bool {
         let Some(line) = &self.line else { return false };
         if !self.floor().is_zero() {
             let try_to_leave =
@@ -240,26 +234,13 @@ impl Host {
             && now < self.conduct.pace.day_end
             && self.desk.window_opens(now).is_none()
             && (task.robots.is_none() || robots_is_fresh())
-            && call.is_none_or(|call| !call.answer.is_closed())
+            && (!task.is_called() || self.desk.mail.callers.borrow().is_awaited())
     }
 
-    async fn send(
-        &mut self,
-        task: &Task,
-        is_called: bool,
-        share: &mut Share,
-    ) -> Result<fetch::Reply, FetchError> {
+    async fn send(&mut self, task: &Task, share: &mut Share) -> Result<fetch::Reply, FetchError> {
         let _flight = self.desk.lane.flight();
         let (shared, setup, floor) = (&self.desk.shared, &self.desk.setup, self.floor());
-        if is_called {
-            let done = clock::now() + self.conduct.pace.reply_time + self.conduct.delay();
-            self.desk
-                .mail
-                .callers
-                .borrow_mut()
-                .foresee(self.forecast(Some((Hold::Delay, done)), clock::now()));
-        }
-        let headers = self.headers(task, is_called);
+        let headers = self.headers(task);
         let request = fetch::Request {
             url: &task.url,
             headers: &headers,
@@ -280,14 +261,14 @@ impl Host {
         reply
     }
 
-    fn headers(&self, task: &Task, is_called: bool) -> Vec<(HeaderName, HeaderValue)> {
+    fn headers(&self, task: &Task) -> Vec<(HeaderName, HeaderValue)> {
         let mut headers = self.desk.setup.headers(&task.url);
         // A caller needs the body, and so does a new recipe.
         if let Target::Page(page) = &task.target
             && let Some(copy) = page
                 .copy
                 .as_ref()
-                .filter(|copy| !is_called && copy.recipe == self.conduct.settings.recipe)
+                .filter(|copy| !task.is_called() && copy.recipe == self.conduct.settings.recipe)
         {
             let validators = [
                 (header::IF_NONE_MATCH, &copy.etag),
@@ -323,7 +304,7 @@ impl Host {
         })
     }
 
-    fn settle(&mut self, request: Option<Request>, verdict: Verdict, call: Option<Call>) -> Step {
+    fn settle(&mut self, request: Option<Request>, verdict: Verdict) -> Step {
         let (shared, ending) = (self.desk.shared.clone(), verdict.ending);
         self.seen = verdict.seen;
         self.seen
@@ -386,10 +367,8 @@ impl Host {
                 });
             }
         }
-        match (call, verdict.answer) {
-            (Some(call), Some(answer)) => drop(call.answer.send(answer)),
-            (Some(call), None) => self.desk.mail.callers.borrow_mut().restore(call),
-            _ => {}
+        if let Some(answer) = verdict.answer {
+            self.answer_callers(answer, ending.outcome);
         }
         self.outages = if ending.outcome == Outcome::Outage {
             self.outages.saturating_add(1)

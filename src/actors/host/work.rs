@@ -241,6 +241,11 @@ impl Host {
         let Some(mut page) = self.head.pages.pop_front() else {
             return Continue(None);
         };
+        if self.waits_for_a_caller(&page) {
+            (page.due, page.tried_at) = (Time::NEVER, page.tried_at.or(Some(now)));
+            self.leave(Some(page), Kept::AsBefore);
+            return Continue(None);
+        }
         let Ok(url) = Url::parse(&page.url) else {
             return self.set_aside(page, Bar::TooLong, Time::NEVER);
         };
@@ -281,15 +286,12 @@ impl Host {
                 } else {
                     Target::Page(page)
                 };
-                Box::pin(self.request(
-                    Task {
-                        url,
-                        purpose,
-                        robots,
-                        target,
-                    },
-                    None,
-                ))
+                Box::pin(self.request(Task {
+                    url,
+                    purpose,
+                    robots,
+                    target,
+                }))
                 .await?;
             }
         }
@@ -319,15 +321,12 @@ impl Host {
             .unwrap_or_else(|| Origin::new(base));
         let url = page.join("/robots.txt").expect("an http URL is a base");
         let ask = RobotsAsk::first(origin, self.conduct.orders.listing.is_listed());
-        Box::pin(self.request(
-            Task {
-                url,
-                purpose: Purpose::Robots,
-                robots: None,
-                target: Target::Robots(ask.into()),
-            },
-            None,
-        ))
+        Box::pin(self.request(Task {
+            url,
+            purpose: Purpose::Robots,
+            robots: None,
+            target: Target::Robots(ask.into()),
+        }))
         .await
     }
 

@@ -56,7 +56,9 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         verdict.answer = answer(job, &verdict, target.clone(), || {
             fetched(job, &reading, &facts, &body)
         });
-        if purpose != Purpose::Caller {
+        // Of a search or a photo only a refusal is stored, under its hidden URL.
+        let is_refused = matches!(outcome, Outcome::Refused | Outcome::Challenge);
+        if (purpose != Purpose::Caller && !is_refused) || outcome.made_no_connection() {
             return (None, verdict);
         }
     }
@@ -96,7 +98,7 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         Outcome::Redirect => {
             visit.kept = content::moved(&mut page, matches!(verdict.status, Some(301 | 308)));
             match target
-                .filter(|_| follows || purpose == Purpose::Terms)
+                .filter(|_| (follows && purpose != Purpose::Caller) || purpose == Purpose::Terms)
                 .map(|target| job.hop(&page, target))
             {
                 Some(Ok(hop)) => {
@@ -197,6 +199,7 @@ fn gives_something_new(
 
 fn fetched(job: &Job, reading: &Reading, facts: &[Sighting], body: &[u8]) -> FetchedPage {
     FetchedPage {
+        checked_at: job.ended,
         facts: facts.to_vec(),
         article: reading.article.clone(),
         links: reading.links.iter().map(|link| link.url.clone()).collect(),
@@ -217,7 +220,7 @@ fn answer(
 ) -> Option<Answer> {
     let outcome = verdict.ending.outcome;
     let code = match outcome {
-        Outcome::Read => return Some(Ok(Fetched::Page(Box::new(page())))),
+        Outcome::Read => return Some(Ok(Fetched::Page(page().into()))),
         Outcome::Redirect => return target.map(|target| Ok(Fetched::Redirect(target))),
         Outcome::Dropped => return None,
         Outcome::Gone => "gone",

@@ -225,7 +225,7 @@ impl Handler<Call> for SchedulerActor {
     type Result = ();
 
     fn handle(&mut self, call: Call, context: &mut Context<Self>) {
-        let id = SiteName::of(&call.url).id();
+        let id = SiteName::of(&call.wish.url).id();
         if self.phase != Phase::Running {
             return drop(call.answer.send(Err(Decline::new(
                 "unavailable",
