@@ -200,7 +200,7 @@ impl Replay {
             ended: row.ended_at.unwrap_or(row.started_at),
         };
         report.count(case);
-        let follows_on = std::mem::replace(&mut site.last_request, Some(row.id)) == row.previous;
+        let follows_on = site.last_request.replace(row.id) == row.previous;
         report.check(
             Promise::Ledger,
             case,

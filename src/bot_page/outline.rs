@@ -76,6 +76,14 @@ impl Outline<'_> {
         self.page.paragraph("stop_block", &[]);
         self.page
             .code(&format!("User-agent: {}\nDisallow: /", identity.name));
+        if let Some(link) = self.link("opt-out") {
+            let key = if public.opt_out == OptOut::StopFirst {
+                "stop_form_at_once"
+            } else {
+                "stop_form_reviewed"
+            };
+            self.page.paragraph(key, &[("link", &link)]);
+        }
         let limit = politeness
             .max_crawl_delay
             .map_or(u64::MAX, |limit| limit.0.as_secs());
@@ -101,14 +109,6 @@ impl Outline<'_> {
         self.page.item("stop_groups", &[]);
         self.page.item("stop_noindex", &[("name", &identity.name)]);
         self.page.item("stop_signal", &[]);
-        if let Some(link) = self.link("opt-out") {
-            let key = if public.opt_out == OptOut::StopFirst {
-                "stop_form_at_once"
-            } else {
-                "stop_form_reviewed"
-            };
-            self.page.paragraph(key, &[("link", &link)]);
-        }
     }
 
     fn how_to_recognise(&mut self) {

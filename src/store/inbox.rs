@@ -77,10 +77,10 @@ impl Store {
                 inbox::message.eq(&letter.message),
                 inbox::stops.eq(stops),
             );
-            let insert = diesel::insert_into(inbox::table)
-                .values(row)
-                .returning(Waiting::as_returning());
-            let filed: Waiting = on!(store, |connection| insert.get_result(connection))?;
+            let insert = diesel::insert_into(inbox::table).values(row);
+            let filed: Waiting = on!(store, |connection| insert
+                .returning(Waiting::as_returning())
+                .get_result(connection))?;
             if stops {
                 let owner = Author {
                     who: "the opt-out form".into(),

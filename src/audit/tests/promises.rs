@@ -4,6 +4,7 @@ use super::Promise::{
 };
 use super::*;
 use crate::conduct::{DAY, HOUR};
+use crate::store::inbox::{Letter, Verdict, Wish};
 use serde_json::json;
 
 const ONE_HOUR: f64 = 3600.0;
@@ -282,6 +283,40 @@ fn a_decision_binds_after_a_second_and_until_it_is_undone() {
         ledger.next(1.0, 200);
         ledger.breaks(&[Decisions]);
     }
+}
+
+#[test]
+fn an_owners_stop_binds_until_the_verdict() {
+    let mut ledger = Ledger::open("public.opt_out = 'stop-first'");
+    let send = |ledger: &mut Ledger| {
+        let (email, message) = Default::default();
+        let letter = Letter {
+            wish: Wish::OptOut,
+            site: ledger.site.clone(),
+            email,
+            message,
+        };
+        ledger
+            .store
+            .receive(&letter, &ledger.policy, ledger.now)
+            .unwrap()
+            .id
+    };
+    let (id, _copy) = (send(&mut ledger), send(&mut ledger));
+    let verdict_at = ledger.now + HOUR;
+    ledger
+        .store
+        .answer(
+            Verdict::Reject { id },
+            &Author::default(),
+            &ledger.policy,
+            verdict_at,
+        )
+        .unwrap();
+    ledger.next(ONE_HOUR, 200);
+    ledger.is_clean();
+    ledger.rows[1].started_at = verdict_at - Duration::from_secs(1);
+    ledger.breaks(&[Decisions]);
 }
 
 #[test]

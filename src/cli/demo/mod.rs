@@ -69,6 +69,9 @@ pub fn run(context: &Context) -> Done {
         "\n$ houseguest explain {}\n{explanation}\n$ houseguest audit\n{audit}",
         explanation.url
     )?;
+    text.push_str(
+        "\nTo see the page that site owners would read: houseguest init, then houseguest page",
+    );
     text.push_str("\nNext: houseguest crawl https://your.site/ --contact you@your.site");
     context.answer(
         &json!({"crawl": summary, "facts": facts, "explain": explanation, "audit": audit}),
