@@ -256,12 +256,8 @@ impl Service {
 }
 
 fn plan_pass(store: &mut Store, seeds: &[Url], policy: &Policy, now: Time) -> store::Result<Pass> {
-    for seeds in seeds.chunks(5000) {
-        store.write(|store| {
-            seeds
-                .iter()
-                .try_for_each(|seed| store.add_seed(seed, policy, now))
-        })?;
+    for seeds in seeds.chunks(50_000) {
+        store.write(|store| store.add_seeds(seeds, policy, now))?;
     }
     let named: Vec<_> = seeds.iter().map(SiteName::of).collect();
     store.write(|store| store.retry_unreached(now))?;

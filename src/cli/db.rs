@@ -1,6 +1,6 @@
 //! `db`.
 
-use super::{Context, Done};
+use super::{Context, Done, Usage};
 use crate::store::Store;
 use serde_json::json;
 use std::path::PathBuf;
@@ -15,6 +15,12 @@ pub enum Db {
     Backup {
         /// A new file. To restore it, put it in the database's place while nothing runs
         file: PathBuf,
+    },
+    /// Move a SQLite crawl into an empty PostgreSQL database, while nothing runs
+    Copy {
+        /// A postgres:// URL
+        #[arg(env = "HOUSEGUEST_COPY_TO", hide_env_values = true)]
+        to: String,
     },
 }
 
@@ -50,6 +56,19 @@ impl Db {
                     ),
                 )?;
                 return Ok(versions.pending.is_empty());
+            }
+            Self::Copy { to } => {
+                if !to.contains("://") {
+                    return Err(Usage(
+                        "`db copy` takes a postgres:// URL; `db backup` makes a file".into(),
+                    )
+                    .into());
+                }
+                let rows = context
+                    .store(&policy)?
+                    .copy_to(&mut Store::unchecked(&to)?)?;
+                let all: usize = rows.values().sum();
+                context.answer(&json!({"rows": rows}), format!("Copied {all} rows. Now set `database` in the policy, or HOUSEGUEST_DATABASE."))?;
             }
             Self::Backup { file } => {
                 context.store(&policy)?.back_up(&file)?;

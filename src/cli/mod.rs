@@ -10,6 +10,7 @@ mod demo;
 mod extract;
 mod init;
 mod key;
+mod manual;
 mod page;
 mod reports;
 mod robots;
@@ -22,7 +23,7 @@ mod verify;
 pub use context::{Context, Usage};
 
 use crate::policy::PolicyError;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -73,6 +74,10 @@ enum Command {
     /// Migrate, inspect or back up the database
     #[command(subcommand)]
     Db(db::Db),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
 }
 
 /// Whether the command did what was asked. `Ok(false)` has already said why not.
@@ -101,6 +106,8 @@ pub fn main() -> ExitCode {
         Command::Verify(verify) => verify.run(&context),
         Command::Key(key) => key.run(&context),
         Command::Db(db) => db.run(&context),
+        Command::Completions { shell } => manual::completions(Cli::command(), shell),
+        Command::Man => manual::man_page(Cli::command()),
     };
     match done {
         Ok(true) => ExitCode::SUCCESS,

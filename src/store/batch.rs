@@ -5,6 +5,8 @@ use super::{Result, Store};
 use diesel::backend::Backend;
 use diesel::prelude::*;
 use diesel::query_builder::{AstPass, QueryFragment, QueryId};
+use diesel::serialize::ToSql;
+use diesel::sql_types::{BigInt, HasSqlType};
 
 pub trait Row {
     /// Names the statement in diesel's cache.
@@ -105,6 +107,37 @@ impl<R: Row + Bind<DB>, DB: Backend, const N: usize> QueryFragment<DB> for Inser
             );
         }
         Ok(())
+    }
+}
+
+/// Runs a frequent UPDATE, written as pieces of SQL with a number after each, and prepares it only once.
+macro_rules! update {
+    ($store:expr, $($sql:literal, $number:expr),+) => {{
+        struct Id;
+        run!($store, $crate::store::batch::Update::<Id, _>([$(($sql, i64::from($number))),+], std::marker::PhantomData))
+    }};
+}
+
+pub struct Update<Id, const N: usize>(
+    pub [(&'static str, i64); N],
+    pub std::marker::PhantomData<Id>,
+);
+
+impl<Id: 'static, const N: usize> QueryId for Update<Id, N> {
+    type QueryId = Self;
+}
+
+impl<Id, C, const N: usize> RunQueryDsl<C> for Update<Id, N> {}
+
+impl<Id, DB: Backend + HasSqlType<BigInt>, const N: usize> QueryFragment<DB> for Update<Id, N>
+where
+    i64: ToSql<BigInt, DB>,
+{
+    fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, DB>) -> QueryResult<()> {
+        self.0.iter().try_for_each(|(sql, number)| {
+            out.push_sql(sql);
+            out.push_bind_param::<BigInt, _>(number)
+        })
     }
 }
 

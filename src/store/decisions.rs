@@ -92,7 +92,7 @@ impl Store {
                 let url = web_url(url)?;
                 let site = SiteName::of(&url);
                 self.refuse_if_opted_out(&site)?;
-                self.add_seed(&url, policy, now)?;
+                self.add_seeds(&[url], policy, now)?;
                 ("add", site, None, "is listed".into())
             }
             Decision::Remove { site, erase } => {

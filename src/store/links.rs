@@ -123,9 +123,12 @@ impl Store {
     }
 
     pub(super) fn count_pages(&mut self, site: SiteId, more: i32) -> Result<()> {
-        run!(
+        update!(
             self,
-            diesel::update(sites::table.find(site)).set(sites::known.eq(sites::known + more))
+            "UPDATE sites SET known = known + ",
+            more,
+            " WHERE id = ",
+            site
         )?;
         Ok(())
     }

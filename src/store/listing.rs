@@ -5,10 +5,11 @@ use super::{Found, Result, Store};
 use crate::conduct::Time;
 use crate::conduct::normal_form::normalise;
 use crate::conduct::outcome::Outcome;
-use crate::conduct::page::{Bar, Purpose, Rank};
+use crate::conduct::page::{Bar, Page, Purpose, Rank};
 use crate::conduct::site::Listing;
 use crate::policy::{Policy, Revisit, SiteId, SiteName, digest};
 use diesel::prelude::*;
+use std::collections::{BTreeMap, HashSet};
 use url::Url;
 
 batch_row!(NewSite<'a> for sites key "id" updates [listing, brought_by, recipe] {
@@ -134,11 +135,12 @@ impl Store {
                 .iter()
                 .filter(|_| policy.schedule.revisit != Revisit::Never)
                 .map(|url| (url, Purpose::Seed));
-            for (url, purpose) in
-                seeds.chain(site.terms_url.iter().map(|url| (url, Purpose::Terms)))
-            {
-                self.plant(name, url, purpose, policy, now)?;
-            }
+            self.plant(
+                name,
+                seeds.chain(site.terms_url.iter().map(|url| (url, Purpose::Terms))),
+                policy,
+                now,
+            )?;
         }
         // Waits were reckoned under the old policy, so each waiting site reckons again.
         let waiting = sites::table.filter(
@@ -150,39 +152,61 @@ impl Store {
         self.stir_held()
     }
 
-    /// Lists a URL's site, and makes the URL a seed. It is read when it is due.
-    pub fn add_seed(&mut self, url: &Url, policy: &Policy, now: Time) -> Result<()> {
-        let name = SiteName::of(url);
-        let listing = if policy.sites.contains_key(&name) {
-            Listing::Policy
-        } else {
-            Listing::Seed
-        };
-        let before = self.listing(name.id())?;
-        if before != Some(listing) {
-            self.list(&name, listing, None, now)?;
+    /// Lists the URLs' sites, and makes the URLs seeds. Each is read when it is due.
+    pub fn add_seeds(&mut self, urls: &[Url], policy: &Policy, now: Time) -> Result<()> {
+        let mut by_site: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for url in urls {
+            let name = SiteName::of(url);
+            by_site
+                .entry((name.id(), name))
+                .or_default()
+                .push((url, Purpose::Seed));
         }
-        self.plant(&name, url, Purpose::Seed, policy, now)?;
-        if before.is_some() {
-            self.stir(&name, now)
-        } else {
-            Ok(())
+        for ((id, name), seeds) in by_site {
+            let listing = if policy.sites.contains_key(&name) {
+                Listing::Policy
+            } else {
+                Listing::Seed
+            };
+            let before = self.listing(id)?;
+            if before != Some(listing) {
+                self.list(&name, listing, None, now)?;
+            }
+            self.plant(&name, seeds, policy, now)?;
+            if before.is_some() {
+                self.stir(&name, now)?;
+            }
         }
+        Ok(())
     }
 
-    fn plant(
+    fn plant<'a>(
         &mut self,
         site: &SiteName,
-        url: &Url,
-        purpose: Purpose,
+        urls: impl IntoIterator<Item = (&'a Url, Purpose)>,
         policy: &Policy,
         now: Time,
     ) -> Result<()> {
-        let seed = Found::new(normalise(url.clone()).into(), purpose);
-        let Some(known) = self.page(site.id(), seed.key)? else {
-            return self.add_links(site, vec![&seed], policy, now).map(drop);
-        };
-        let row = pages::table.find((site.id(), seed.key));
+        let mut new = Vec::new();
+        for (url, purpose) in urls {
+            let seed = Found::new(normalise(url.clone()).into(), purpose);
+            match self.page(site.id(), seed.key)? {
+                Some(known) => self.replant(site, &known, purpose, now)?,
+                None => new.push(seed),
+            }
+        }
+        self.add_links(site, new.iter().collect(), policy, now)
+            .map(drop)
+    }
+
+    fn replant(
+        &mut self,
+        site: &SiteName,
+        known: &Page,
+        purpose: Purpose,
+        now: Time,
+    ) -> Result<()> {
+        let row = pages::table.find((site.id(), known.key));
         if known.purpose != purpose && known.purpose != Purpose::Terms {
             run!(
                 self,
@@ -237,7 +261,7 @@ impl Store {
             return Ok(ids);
         }
         let mut ids: Vec<_> = named.iter().map(SiteName::id).collect();
-        let mut taken: std::collections::HashSet<_> = ids.iter().copied().collect();
+        let mut taken: HashSet<_> = ids.iter().copied().collect();
         let mut brought: Vec<(SiteId, SiteId)> = load!(
             self,
             sites::table

@@ -7,6 +7,7 @@ mod batch;
 
 pub mod changes;
 pub mod cleanup;
+mod copy;
 pub mod decisions;
 mod erase;
 pub mod facts;

@@ -233,29 +233,33 @@ impl Store {
 
     /// Gives a site up until it has work, and `not_before` has come. Gives that time.
     pub fn retire(&mut self, name: &SiteName, not_before: Time, now: Time) -> Result<Time> {
-        let row = sites::table.find(name.id());
+        let id = name.id();
         // The row is locked first, so that links which others add from now on wake the site again.
-        let stirred: Option<bool> = find!(
-            self,
-            diesel::update(row)
-                .set(sites::holder.eq(None::<i64>))
-                .returning(sites::stirred)
-        )?;
-        let wake_at = if stirred == Some(true) {
+        update!(self, "UPDATE sites SET holder = NULL WHERE id = ", id)?;
+        let is_stirred = find!(self, sites::table.find(id).select(sites::stirred))? == Some(true);
+        let wake_at = if is_stirred {
             now
         } else {
-            self.next_due(name.id())?.max(not_before)
+            self.next_due(id)?.max(not_before)
         };
-        run!(self, diesel::update(row).set(sites::wake_at.eq(wake_at.0)))?;
+        self.wake_at(id, wake_at)?;
         Ok(wake_at)
+    }
+
+    fn wake_at(&mut self, site: SiteId, time: Time) -> Result<()> {
+        update!(
+            self,
+            "UPDATE sites SET wake_at = ",
+            time.0,
+            " WHERE id = ",
+            site
+        )?;
+        Ok(())
     }
 
     /// The site has more to do.
     pub(super) fn wake(&mut self, site: &SiteName, brought: bool, now: Time) -> Result<()> {
-        run!(
-            self,
-            diesel::update(sites::table.find(site.id())).set(sites::wake_at.eq(now.0))
-        )?;
+        self.wake_at(site.id(), now)?;
         self.notices.push(Notice::Woken {
             site: site.clone(),
             brought,
@@ -265,13 +269,12 @@ impl Store {
 
     /// The site's stored state has changed under its holder, who must read it again.
     pub(super) fn stir(&mut self, site: &SiteName, now: Time) -> Result<()> {
-        let stirred = (
-            sites::stirred.eq(sites::holder.is_not_null()),
-            sites::wake_at.eq(now.0),
-        );
-        run!(
+        update!(
             self,
-            diesel::update(sites::table.find(site.id())).set(stirred)
+            "UPDATE sites SET stirred = holder IS NOT NULL, wake_at = ",
+            now.0,
+            " WHERE id = ",
+            site.id()
         )?;
         Ok(())
     }

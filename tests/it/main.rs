@@ -3,6 +3,8 @@
 mod callers;
 mod conduct;
 mod dashboard;
+mod fleet;
+mod kills;
 mod owners;
 mod reports;
 mod support;

@@ -7,3 +7,11 @@ pub mod world;
 
 pub use site::{Hit, Reply, Site, numbered, page, plain, redirect, status};
 pub use world::{DAY, HOUR, World, until};
+
+/// Says what a run of the tests did not cover. It goes round the test runner, which hides a passing test's output.
+pub fn left_out(what: &str) {
+    let _ = std::io::Write::write_all(
+        &mut std::io::stderr(),
+        format!("left out: {what}\n").as_bytes(),
+    );
+}

@@ -1,0 +1,160 @@
+//! The binary in a folder of its own, and what it costs.
+
+use crate::server::Server;
+use houseguest::policy::{Overrides, Policy};
+use houseguest::store::Store;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub struct Crawler(tempfile::TempDir);
+
+pub struct Run {
+    pub pages: usize,
+    cpu: f64,
+    peak: u64,
+    first_request: Duration,
+}
+
+impl std::fmt::Display for Run {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self {
+            pages,
+            cpu,
+            peak,
+            first_request,
+        } = self;
+        write!(
+            out,
+            "{pages} pages, {:.0} a CPU-second, {peak} MB, first request after {first_request:.0?}",
+            *pages as f64 / cpu
+        )
+    }
+}
+
+impl Crawler {
+    pub fn new(settings: &str, delay: usize, seeds: &[String]) -> Self {
+        let crawler = Self(tempfile::tempdir().unwrap());
+        // All the sites have one address, so its floor is off. Names under .localhost need no name server.
+        let policy = format!(
+            "identity = {{ name = 'BenchBot', contact = 'bot@example.org' }}
+             network = {{ allow = ['127.0.0.1'], nameservers = ['127.0.0.1:53'] }}
+             politeness.min_delay = '{delay}s'\npoliteness.address_delay = '0s'\npoliteness.daily_cap = 1000000\n{settings}"
+        );
+        std::fs::write(crawler.path("houseguest.toml"), policy).unwrap();
+        std::fs::write(crawler.path("seeds.txt"), seeds.join("\n")).unwrap();
+        crawler
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Fills the database with URLs, as earlier crawls would have.
+    pub fn know(&self, urls: impl Iterator<Item = String>) {
+        let policy = Policy::load(&self.path("houseguest.toml"), &Overrides::default()).unwrap();
+        let (mut store, now, mut urls) = (
+            Store::create(&policy.database).unwrap(),
+            houseguest::actors::clock::now(),
+            urls.peekable(),
+        );
+        store.write(|store| store.adopt(&policy, now)).unwrap();
+        while urls.peek().is_some() {
+            let seeds: Vec<_> = urls
+                .by_ref()
+                .take(500_000)
+                .map(|url| url.parse().unwrap())
+                .collect();
+            store
+                .write(|store| store.add_seeds(&seeds, &policy, now))
+                .unwrap();
+        }
+    }
+
+    pub fn start(&self, args: &[&str]) -> Process {
+        let binary =
+            std::env::var("HOUSEGUEST_BIN").unwrap_or(env!("CARGO_BIN_EXE_houseguest").into());
+        let child = Command::new(binary)
+            .args(args)
+            .current_dir(self.0.path())
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        Process { child, peak: 0 }
+    }
+
+    pub fn crawl(&self, server: &Server, options: &[&str]) -> Run {
+        let (began, mut process) = (
+            Instant::now(),
+            self.start(&[&["crawl", "--seeds", "seeds.txt"], options].concat()),
+        );
+        let (cpu, peak) = process.wait();
+        let log = server.take_log();
+        Run {
+            pages: log.pages,
+            cpu,
+            peak,
+            first_request: log.first.map_or(Duration::MAX, |first| first - began),
+        }
+    }
+
+    pub fn disk_bytes(&self) -> u64 {
+        let folders = [self.path(""), self.path("warc")];
+        folders
+            .iter()
+            .flat_map(std::fs::read_dir)
+            .flatten()
+            .flatten()
+            .map(|file| file.metadata().unwrap().len())
+            .sum()
+    }
+}
+
+pub struct Process {
+    child: Child,
+    peak: u64,
+}
+
+impl Process {
+    /// Its CPU-seconds, and its peak megabytes.
+    fn wait(&mut self) -> (f64, u64) {
+        let before = children_cpu();
+        while self.child.try_wait().unwrap().is_none() {
+            self.watch();
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        (children_cpu() - before, self.peak)
+    }
+
+    pub fn stop(&mut self) -> (f64, u64) {
+        self.watch();
+        self.child.kill().unwrap();
+        self.wait()
+    }
+
+    fn watch(&mut self) {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id()))
+            .unwrap_or_default();
+        let kilobytes = status.lines().find_map(|line| {
+            line.strip_prefix("VmHWM:")?
+                .split_whitespace()
+                .next()?
+                .parse::<u64>()
+                .ok()
+        });
+        self.peak = kilobytes.map_or(self.peak, |kilobytes| kilobytes / 1024);
+    }
+}
+
+/// User and system time of the children that have been waited for; /proc counts it in hundredths of a second.
+fn children_cpu() -> f64 {
+    let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+    stat.rsplit(") ")
+        .next()
+        .unwrap()
+        .split(' ')
+        .skip(13)
+        .take(2)
+        .map(|ticks| ticks.parse::<f64>().unwrap() / 100.0)
+        .sum()
+}
