@@ -21,8 +21,16 @@ pub struct SiteFilter {
 pub struct Roll {
     /// Of the sites whose names match, whatever their standing.
     pub counts: BTreeMap<SiteStanding, usize>,
-    /// Those that match, in no order. Sorted, the sites that need attention come first.
-    pub sites: Vec<(SiteStanding, SiteName)>,
+    /// Those that match, in no order.
+    pub sites: Vec<Entry>,
+}
+
+/// Sorted, the sites that need attention come first.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    standing: SiteStanding,
+    keeps_its_yield: bool,
+    pub name: SiteName,
 }
 
 pub fn roll(store: &mut Store, policy: &Policy, now: Time, filter: &SiteFilter) -> Result<Roll> {
@@ -51,7 +59,11 @@ pub fn roll(store: &mut Store, policy: &Policy, now: Time, filter: &SiteFilter) 
         let standing = SiteStanding::of(&conduct, now);
         *roll.counts.entry(standing).or_default() += 1;
         if filter.standing.is_none_or(|wanted| wanted == standing) {
-            roll.sites.push((standing, name));
+            roll.sites.push(Entry {
+                standing,
+                keeps_its_yield: !line.has_yield_dropped,
+                name,
+            });
         }
         Ok(())
     })?;

@@ -45,8 +45,8 @@ pub fn sites(
 ) -> Result<()> {
     let mut chosen = roll(store, policy, now, filter)?.sites;
     chosen.sort_unstable();
-    for (_, name) in chosen {
-        let report = site(store, policy, now, &name)?;
+    for entry in chosen {
+        let report = site(store, policy, now, &entry.name)?;
         if let Some(report) = report.filter(|report| report.last_request_at >= filter.asked_since) {
             each(report)?;
         }

@@ -26,7 +26,7 @@ pub fn lines(text: &str) -> String {
 pub fn roughly(duration: Duration) -> String {
     match duration.as_secs() {
         seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..7200 => format!("{}m", seconds / 60),
+        seconds @ ..3600 => format!("{}m", seconds / 60),
         seconds @ ..172_800 => format!("{}h", seconds / 3600),
         seconds => format!("{}d", seconds / 86_400),
     }

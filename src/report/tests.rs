@@ -66,6 +66,22 @@ fn a_suspended_site_comes_first_with_why_and_until_when() {
 }
 
 #[test]
+fn a_site_that_stopped_giving_facts_comes_before_the_other_good_ones() {
+    let (mut sample, url) = (Sample::new(""), format!("{SHOP}/car"));
+    sample.read(&url, None, &[json!({"kind": "vehicle"})]);
+    sample.read(&url, None, &[]);
+    let now = sample.now;
+    sample
+        .store
+        .write(|store| store.judge_yield(&site_of(SHOP), now))
+        .unwrap();
+    assert_eq!(
+        reports(&mut sample, &SiteFilter::default())[0].yield_dropped_at,
+        Some(now)
+    );
+}
+
+#[test]
 fn the_roll_and_the_reports_agree_on_standing() {
     let mut sample = Sample::new("[politeness]\non_refusal = 'close'");
     for url in [

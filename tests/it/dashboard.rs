@@ -15,7 +15,7 @@ const GOODS: [&str; 6] = [
     "Teak bench",
     "Parasol",
     "Deck chair",
-    "<b>Hammock</b>",
+    "Hammock",
     "Fire bowl",
 ];
 

@@ -10,7 +10,7 @@ use diesel::prelude::*;
 use diesel::sql_types::{BigInt, Nullable};
 use std::collections::HashSet;
 
-/// As much of a site as its standing depends on.
+/// As much of a site as its place in the list depends on.
 #[derive(Debug, Queryable)]
 pub struct SiteLine {
     pub name: String,
@@ -18,6 +18,7 @@ pub struct SiteLine {
     pub paused: bool,
     #[diesel(deserialize_as = i64)]
     pub suspended_until: Time,
+    pub has_yield_dropped: bool,
 }
 
 #[derive(Debug, Default)]
@@ -36,8 +37,14 @@ pub struct PageCounts {
 impl Store {
     /// In no order.
     pub fn each_site(&mut self, mut each: impl FnMut(SiteLine) -> Result<()>) -> Result<()> {
-        use sites::{listing, name, paused, suspended_until};
-        let query = sites::table.select((name, listing, paused, suspended_until));
+        use sites::{listing, name, paused, suspended_until, yield_dropped_at};
+        let query = sites::table.select((
+            name,
+            listing,
+            paused,
+            suspended_until,
+            yield_dropped_at.is_not_null(),
+        ));
         stream!(self, query, each)
     }
 

@@ -69,7 +69,7 @@ pub struct Volume {
 pub struct Gaps {
     pub chart: Chart,
     pub promise_y: Option<f64>,
-    pub shortest_seconds: f64,
+    pub shortest: String,
     /// Gaps shorter than today's promise, which may have been another when they were made.
     pub under: usize,
 }
@@ -149,19 +149,17 @@ pub fn gaps(requests: &[Request], promise: Option<Duration>) -> Option<Gaps> {
         .iter()
         .zip(&latest[1..])
         .enumerate()
-        .map(|(at, (gap, request))| {
-            let waited = if gap.as_secs() < 600 {
-                format!("{gap:.3?}")
-            } else {
-                roughly(*gap)
-            };
-            Mark {
-                x: percent(at as f64 + 0.5, gaps.len() as f64),
-                y: y(*gap),
-                height: 0.0,
-                tone: Tone::of(request),
-                title: format!("{waited} before {} at {}", request.url, request.started_at),
-            }
+        .map(|(at, (gap, request))| Mark {
+            x: percent(at as f64 + 0.5, gaps.len() as f64),
+            y: y(*gap),
+            height: 0.0,
+            tone: Tone::of(request),
+            title: format!(
+                "{} before {} at {}",
+                waited(*gap),
+                request.url,
+                request.started_at
+            ),
         });
     let level = |gap: Duration| {
         (
@@ -183,9 +181,17 @@ pub fn gaps(requests: &[Request], promise: Option<Duration>) -> Option<Gaps> {
             to: latest.last()?.started_at,
         },
         promise_y: promise.map(y),
-        shortest_seconds: shortest.as_secs_f64(),
+        shortest: waited(shortest),
         under: gaps.iter().filter(|gap| Some(**gap) < promise).count(),
     })
+}
+
+fn waited(gap: Duration) -> String {
+    match gap.as_secs() {
+        0 => format!("{gap:.1?}"),
+        1..600 => format!("{gap:.3?}"),
+        _ => roughly(gap),
+    }
 }
 
 #[derive(Debug, Serialize)]

@@ -50,8 +50,8 @@ pub(super) fn view(
     let pages = roll.sites.len().div_ceil(PAGE_SIZE).max(1);
     let page = listing.page.clamp(1, pages);
     let mut sites = Vec::new();
-    for (_, name) in sorted_part(&mut roll.sites, (page - 1) * PAGE_SIZE, PAGE_SIZE) {
-        sites.extend(report::site(store, policy, now, name)?);
+    for entry in sorted_part(&mut roll.sites, (page - 1) * PAGE_SIZE, PAGE_SIZE) {
+        sites.extend(report::site(store, policy, now, &entry.name)?);
     }
     let tile = |standing: Option<SiteStanding>, count: usize| {
         json!({

@@ -139,7 +139,7 @@ fn gaps_count_from_the_end_of_the_last_reply() {
         (heights, gaps.promise_y),
         (vec![66.67, 77.78, 0.0], Some(66.67))
     );
-    assert_eq!((gaps.under, gaps.shortest_seconds), (1, 2.0));
+    assert_eq!((gaps.under, gaps.shortest.as_str()), (1, "2.000s"));
 }
 
 #[test]
