@@ -23,6 +23,11 @@ pub fn now() -> Time {
     time + instant.elapsed()
 }
 
+/// When this process began.
+pub fn start() -> Time {
+    START.0
+}
+
 /// The system's clock, by which the window opens and closes.
 pub fn wall() -> Time {
     Time::ZERO

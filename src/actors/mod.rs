@@ -11,10 +11,12 @@ mod lane;
 mod memory;
 mod notify;
 pub mod parser;
+mod quota;
 mod scheduler;
 mod service;
 mod setup;
 mod shared;
+mod tripwire;
 
 pub use lane::STACK_BYTES;
 pub use scheduler::pass::{PassReport, SiteReport};

@@ -3,13 +3,16 @@
 use super::call::Call;
 use super::clock;
 use super::db::Db;
+use super::host::Tally;
 use super::memory::Memory;
+use super::quota::Quota;
 use super::scheduler::pass::{Pass, PassReport};
 use super::scheduler::{Drain, Event, SchedulerActor, Stir};
 use super::setup::Setup;
 use super::shared::{Shared, lock};
 use crate::conduct::Time;
 use crate::conduct::outcome::Outcome;
+use crate::conduct::page::Bar;
 use crate::fetch::Budget;
 use crate::policy::{Policy, SiteName};
 use crate::store::{self, Error, Store};
@@ -116,7 +119,7 @@ impl Service {
             memory: Mutex::default(),
             attendance: Default::default(),
             last_request: last_request.into(),
-            pages_left: max_pages.map_or(i64::MAX / 2, i64::from).into(),
+            quota: max_pages.map(Quota::new),
             counters: Default::default(),
         });
         let (sender, done) = oneshot::channel();
@@ -256,13 +259,18 @@ impl Service {
 }
 
 fn plan_pass(store: &mut Store, seeds: &[Url], policy: &Policy, now: Time) -> store::Result<Pass> {
+    let mut taken_down = Vec::new();
     for seeds in seeds.chunks(50_000) {
-        store.write(|store| store.add_seeds(seeds, policy, now))?;
+        taken_down.extend(store.write(|store| store.add_seeds(seeds, policy, now))?);
     }
     let named: Vec<_> = seeds.iter().map(SiteName::of).collect();
     store.write(|store| store.retry_unreached(now))?;
-    Ok(Pass::new(
+    let mut pass = Pass::new(
         store.sites_of_pass(&named, now + crate::conduct::MINUTE * 5)?,
         !seeds.is_empty(),
-    ))
+    );
+    for site in taken_down {
+        pass.record(site, Tally::barred(Bar::TakenDown));
+    }
+    Ok(pass)
 }

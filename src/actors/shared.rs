@@ -2,6 +2,7 @@
 
 use super::db::Db;
 use super::memory::Memory;
+use super::quota::Quota;
 use super::scheduler::SchedulerActor;
 use super::setup::Setup;
 use crate::conduct::Time;
@@ -32,8 +33,7 @@ pub struct Shared {
     pub attendance: tokio::sync::watch::Sender<bool>,
     /// The latest request id given out.
     pub last_request: AtomicI64,
-    /// What `--max-pages` still allows.
-    pub pages_left: AtomicI64,
+    pub quota: Option<Quota>,
     pub counters: Counters,
 }
 

@@ -47,9 +47,9 @@ impl Ctl {
             ErrorKind::NotFound | ErrorKind::ConnectionRefused | ErrorKind::InvalidInput
         );
         anyhow::ensure!(is_absent, "cannot use {}: {error}", path.display());
-        if self.socket.is_some()
-            || matches!(envelope.request, Request::Command(_) | Request::Call(_))
-        {
+        let is_elsewhere =
+            self.socket.is_some() && !context.has_file() && context.database.is_none();
+        if is_elsewhere || matches!(envelope.request, Request::Command(_) | Request::Call(_)) {
             anyhow::bail!(
                 "nothing is listening at {}; start `houseguest serve`, or pass --socket",
                 path.display()

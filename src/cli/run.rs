@@ -9,11 +9,15 @@ use std::future::pending;
 use std::time::Duration;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+const SIGXFSZ: i32 = 25;
+
 /// Made before any work starts, so that no signal finds the process unprepared.
 pub struct Signals([Signal; 3]);
 
 impl Signals {
     pub fn catch() -> std::io::Result<Self> {
+        // Once it has a handler, a write past `ulimit -f` fails as on a full disk, and does not kill the process.
+        drop(signal(SignalKind::from_raw(SIGXFSZ))?);
         Ok(Self([
             signal(SignalKind::interrupt())?,
             signal(SignalKind::terminate())?,

@@ -28,6 +28,8 @@ fn parse(text: &str) -> Result<Vec<Url>, String> {
     let text = text.replace("\r\n", "\n");
     let is_blank = |line: &str| {
         line.starts_with('#')
+// Excel's note of its separator.
+|| line.starts_with("sep=")
             || line
                 .chars()
                 .all(|letter| letter.is_whitespace() || ",;\"".contains(letter))
@@ -59,6 +61,9 @@ fn parse(text: &str) -> Result<Vec<Url>, String> {
         match parse_web_url(cell) {
             _ if cell.contains('\u{fffd}') => {
                 Err("it is not UTF-8; save the file again as UTF-8".into())
+            }
+            _ if cell.is_empty() => {
+                Err("its address is missing, or a cell before it holds a line break".into())
             }
             _ if cell.contains(char::is_whitespace)
                 || cell.contains(",http")
@@ -127,6 +132,7 @@ mod tests {
         let lists = [
             "https://a.example/\nhttps://b.example/x,y",
             "# shops\r\n\r\n  A.example  # the first\r\n\"b.example/x,y\",\r\n,,\r\n",
+            "sep=;\nName;URL\nA;a.example\nB;b.example/x,y",
             "URLs\ra.example\rb.example/x,y\r",
             "Name;Website\nShop A;a.example\n\"B; and sons\";b.example/x,y\n",
             "site,url\nA,a.example\nB,\"b.example/x,y\"\n",

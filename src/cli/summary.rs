@@ -115,9 +115,9 @@ fn reasons(site: &SiteName, tally: &Tally, keeps_text: bool, is_unexplained: boo
             .filter(|_| is_troubled || tally.errors + tally.refusals > tally.pages / 10)
             .map(String::from),
     );
-    let bars = tally
-        .bars()
-        .filter(|bar| *bar == Bar::Trap || gave_little && *bar != Bar::RobotsUnreadable);
+    let bars = tally.bars().filter(|bar| {
+        matches!(bar, Bar::Trap | Bar::TooDeep) || gave_little && *bar != Bar::RobotsUnreadable
+    });
     reasons.extend(bars.map(|bar| {
         format!(
             "a URL was not asked for: {}; `houseguest explain URL` says more",

@@ -14,6 +14,8 @@ const LONGEST_HEAD: u32 = 256;
 pub struct Draw {
     pub count: u32,
     pub unread_first: bool,
+    /// A page that was tried since then is left out, unless it is owed a retry.
+    pub tried_before: Time,
 }
 
 impl Draw {
@@ -28,6 +30,7 @@ impl Draw {
         Self {
             count: in_a_minute.clamp(2, LONGEST_HEAD).min(left / 8).max(1),
             unread_first: left <= owed,
+            tried_before: Time::NEVER,
         }
     }
 

@@ -42,6 +42,10 @@ pub fn key(url: &str) -> PageKey {
 /// `Url` has already settled the host, the port and dot segments.
 pub fn normalise(mut url: Url) -> Url {
     url.set_fragment(None);
+    if let Some(name) = url.domain().and_then(|name| name.strip_suffix('.')) {
+        let name = name.trim_end_matches('.').to_owned();
+        let _ = url.set_host(Some(&name));
+    }
     if !url.username().is_empty() || url.password().is_some() {
         let _ = (url.set_username(""), url.set_password(None));
     }

@@ -158,6 +158,8 @@ impl Page {
         } else if self.facts() > 0
             || self.leads
             || matches!(self.purpose, Purpose::Feed | Purpose::Terms | Purpose::Api)
+// Its `lastmod` can promote a page only if it is read before the cap is spent.
+|| (self.purpose == Purpose::Sitemap && self.copy.is_some())
         {
             Rank::Fruitful
         } else {

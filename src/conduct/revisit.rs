@@ -10,7 +10,7 @@ pub const TERMS_INTERVAL: Duration = DAY.saturating_mul(7);
 /// A page that keeps failing is tried after 1, 2, 4 and more days, up to this.
 const LONGEST_BACK_OFF: Duration = DAY.saturating_mul(32);
 /// A page for which no connection was made lets the others go first for this long.
-const AFTER_NO_CONNECTION: Duration = MINUTE.saturating_mul(10);
+pub const AFTER_NO_CONNECTION: Duration = MINUTE.saturating_mul(10);
 
 /// On a later day, and 12 hours later at least.
 pub fn daily(schedule: &Schedule, now: Time) -> Time {
@@ -44,9 +44,10 @@ pub fn after(page: &mut Page, outcome: Outcome, schedule: &Schedule, now: Time) 
         page.purpose,
         Purpose::Seed | Purpose::Sitemap | Purpose::Api
     ) && follows;
+    let retries = follows || page.purpose == Purpose::Seed;
     match outcome {
-        Outcome::Busy if follows => (page.rank, page.due) = (Rank::Next, now),
-        Outcome::Dropped if follows && !was_dropped => (page.rank, page.due) = (Rank::Next, now),
+        Outcome::Busy if retries => (page.rank, page.due) = (Rank::Next, now),
+        Outcome::Dropped if retries && !was_dropped => (page.rank, page.due) = (Rank::Next, now),
         Outcome::Refused | Outcome::Challenge if may_ask_again => {
             (page.rank, page.due) = (Rank::Rest, daily(schedule, now));
         }

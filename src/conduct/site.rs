@@ -58,7 +58,9 @@ impl Hold {
             Self::Paused => "the site is paused",
             Self::Closed => "the site is closed",
             Self::Suspended => "the site is suspended",
-            Self::CrawlDelayTooLong => "its Crawl-delay is over politeness.max_crawl_delay",
+            Self::CrawlDelayTooLong => {
+                "its Crawl-delay is over politeness.max_crawl_delay or robots_max_age"
+            }
             Self::RetryAfter => "it asked us to come back later",
             Self::CapReached => "today's cap on requests is reached",
             Self::Delay => "the delay between requests is not over in time",
@@ -165,24 +167,23 @@ impl Conduct {
             .max_by_key(|(_, until)| *until)
     }
 
-    /// A site whose Crawl-delay is over our limit is left alone until its robots.txt is due again.
+    /// A site whose Crawl-delay is over our limit is left alone until its robots.txt is due again. One whose file
+    /// would expire before each page is asked for it once a day.
     fn declined_until(&self) -> Time {
         let rules = &self.settings.politeness;
-        let Some(limit) = rules.max_crawl_delay else {
-            return Time::ZERO;
+        let until = |origin: &Origin| {
+            let delay = origin.robots.as_ref()?.1.crawl_delay?;
+            if rules.max_crawl_delay.is_some_and(|limit| delay > limit.0) {
+                Some(origin.read_at + rules.robots_max_age.0)
+            } else {
+                (delay >= rules.robots_max_age.0).then(|| origin.read_at + super::DAY)
+            }
         };
-        let too_slow = |origin: &&Origin| {
-            origin
-                .robots
-                .as_ref()
-                .is_some_and(|(_, robots)| robots.crawl_delay > Some(limit.0))
-        };
-        let expiries = self
-            .origins
+        self.origins
             .iter()
-            .filter(too_slow)
-            .map(|origin| origin.read_at + rules.robots_max_age.0);
-        expiries.max().unwrap_or_default()
+            .filter_map(until)
+            .max()
+            .unwrap_or_default()
     }
 
     pub fn origin(&self, base: &str) -> Option<&Origin> {
@@ -248,7 +249,10 @@ impl Conduct {
 
     pub fn draw(&self, schedule: &Schedule, now: Time) -> Draw {
         let (delay, today) = (self.delay(), self.pace.today(now));
-        let each = (delay + self.pace.reply_time).as_micros().max(1);
+        let each = delay
+            .saturating_add(self.pace.reply_time)
+            .as_micros()
+            .max(1);
         let time_allows = (day::closes_at(schedule, now) - now).as_micros() / each;
         Draw::new(
             delay,

@@ -160,8 +160,14 @@ impl Network {
             TcpSocket::new_v4()
         } else {
             TcpSocket::new_v6()
-        }
-        .map_err(FetchError::Local)?;
+        };
+        let socket = match socket {
+            // A system without IPv6 is not short of sockets, so waiting would not help.
+            Err(error) if address.is_ipv6() && TcpSocket::new_v4().is_ok() => {
+                return Err(FetchError::Connect(error));
+            }
+            socket => socket.map_err(FetchError::Local)?,
+        };
         if let Some(source) = self.settings.bind {
             socket
                 .bind(SocketAddr::new(source, 0))

@@ -197,6 +197,9 @@ impl Source<'_> {
             });
         let message = match (nearest, message.split_once(", expected")) {
             (Some((_, known)), Some((fault, _))) => format!("{fault}; did you mean `{known}`?"),
+            _ if message.starts_with("failed to parse timezone") => {
+                format!("{message}; write its name as in \"Europe/Paris\"")
+            }
             _ => message.to_owned(),
         };
         self.at(

@@ -76,6 +76,7 @@ impl Site {
             extract,
             scope,
             identity,
+            limits,
             ..
         } = policy;
         let site = (&self.hints, &self.include, &self.exclude);
@@ -85,6 +86,7 @@ impl Site {
             &extract.command,
             scope,
             identity.agents(),
+            (limits.max_depth, limits.max_frontier),
         );
         let all = serde_json::json!([env!("CARGO_PKG_VERSION"), site, general]);
         self.recipe = digest(all.to_string().as_bytes()) as i32;

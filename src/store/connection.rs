@@ -23,6 +23,8 @@ pub enum Error {
     /// Not a failure of the database: it cannot do what was asked, and the text says why.
     #[error("{0}")]
     Declined(String),
+    #[error("the store panicked, which is a bug")]
+    Panicked,
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
@@ -45,7 +47,7 @@ impl Error {
             ]
             .iter()
             .any(|words| details.message().contains(words)),
-            Self::Query(SerializationError(_) | QueryBuilderError(_)) => true,
+            Self::Query(SerializationError(_) | QueryBuilderError(_)) | Self::Panicked => true,
             _ => false,
         }
     }

@@ -92,7 +92,11 @@ impl Store {
                 let url = web_url(url)?;
                 let site = SiteName::of(&url);
                 self.refuse_if_opted_out(&site)?;
-                self.add_seeds(&[url], policy, now)?;
+                if !self.add_seeds(&[url], policy, now)?.is_empty() {
+                    return Err(Error::Declined(
+                        "that URL was taken down, and is never read again".into(),
+                    ));
+                }
                 ("add", site, None, "is listed".into())
             }
             Decision::Remove { site, erase } => {
@@ -263,6 +267,7 @@ impl Store {
             }
         }
         self.lift_bars(id, &[Bar::Refused, Bar::Trap, Bar::RobotsUnreadable], now)?;
+        self.forgive_refusals(id, now)?;
         self.note_staleness(id, now)?;
         Ok(match self.owners_wishes(site)? {
             (_, true) => "stays paused: its owner's request waits in `ctl inbox`",

@@ -101,11 +101,15 @@ impl Store {
         }
         let (mut added, mut rest) = (0, &links[..]);
         while !rest.is_empty() {
-            // robots.txt must be followed however full the frontier is.
+            // robots.txt, and what a person named, must be read however full the frontier is.
             let (some, later) = rest.split_at(room.clamp(1, rest.len()));
-            let fitting = some
-                .iter()
-                .filter(|(_, link)| room > 0 || link.purpose == Purpose::Robots);
+            let fitting = some.iter().filter(|(_, link)| {
+                room > 0
+                    || matches!(
+                        link.purpose,
+                        Purpose::Robots | Purpose::Seed | Purpose::Terms
+                    )
+            });
             let rows: Vec<_> = fitting
                 .map(|(due, link)| NewPage::new(id, link, *due))
                 .collect();

@@ -152,8 +152,10 @@ impl Store {
         self.stir_held()
     }
 
-    /// Lists the URLs' sites, and makes the URLs seeds. Each is read when it is due.
-    pub fn add_seeds(&mut self, urls: &[Url], policy: &Policy, now: Time) -> Result<()> {
+    /// Lists the URLs' sites, and makes the URLs seeds. Each is read when it is due. Gives the sites with a seed
+    /// that was taken down, and is left out.
+    pub fn add_seeds(&mut self, urls: &[Url], policy: &Policy, now: Time) -> Result<Vec<SiteName>> {
+        let mut declined = Vec::new();
         let mut by_site: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for url in urls {
             let name = SiteName::of(url);
@@ -172,12 +174,16 @@ impl Store {
             if before != Some(listing) {
                 self.list(&name, listing, None, now)?;
             }
-            self.plant(&name, seeds, policy, now)?;
+            self.plant(&name, seeds.iter().copied(), policy, now)?;
             if before.is_some() {
                 self.stir(&name, now)?;
+                let taken_down = self.takedowns(&name)?;
+                let is_taken_down =
+                    |(url, _): &(&Url, _)| taken_down.covers(normalise((*url).clone()).as_str());
+                declined.extend(seeds.iter().any(is_taken_down).then_some(name));
             }
         }
-        Ok(())
+        Ok(declined)
     }
 
     fn plant<'a>(

@@ -160,11 +160,21 @@ impl Store {
             if wanted == 0 || (!head.pages.is_empty() && rank > Rank::Unread) {
                 break;
             }
+            let tried_before = if rank == Rank::Next {
+                Time::NEVER
+            } else {
+                draw.tried_before
+            };
             let due = pages::table.filter(
                 pages::site
                     .eq(site)
                     .and(pages::rank.eq(rank as i16))
-                    .and(pages::due.le(now.0)),
+                    .and(pages::due.le(now.0))
+                    .and(
+                        pages::tried_at
+                            .is_null()
+                            .or(pages::tried_at.lt(tried_before.0)),
+                    ),
             );
             let rows: Vec<StoredPage> = load!(
                 self,
@@ -220,6 +230,23 @@ impl Store {
             self,
             diesel::update(barred.filter(pages::bar.eq_any(bars.iter().map(|bar| *bar as i16))))
                 .set(lifted)
+        )?;
+        Ok(())
+    }
+
+    /// Makes due the seeds and sitemaps that were refused, which have no bar and wait for a later day.
+    pub(super) fn forgive_refusals(&mut self, site: SiteId, now: Time) -> Result<()> {
+        let refusals = [Outcome::Refused as i16, Outcome::Challenge as i16];
+        let waiting = pages::table.filter(
+            pages::site
+                .eq(site)
+                .and(pages::rank.eq(Rank::Rest as i16))
+                .and(pages::due.gt(now.0)),
+        );
+        run!(
+            self,
+            diesel::update(waiting.filter(pages::outcome.eq_any(refusals)))
+                .set(pages::due.eq(now.0))
         )?;
         Ok(())
     }

@@ -124,6 +124,11 @@ impl Store {
             .site(id)?
             .ok_or_else(|| Error::Declined(format!("{name} is not a known site")))?;
         let recipe = policy.site(name).recipe;
+        if ![0, recipe].contains(&row.recipe) && row.traps.is_some() {
+            // Pages that gave nothing may give facts under the new rules.
+            self.write_traps(id, &Traps::default(), recipe)?;
+            self.lift_bars(id, &[Bar::Trap], now)?;
+        }
         if row.recipe != recipe && row.known > 1 {
             self.lift_bars(
                 id,
@@ -220,7 +225,8 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn write_traps(&mut self, site: SiteId, traps: &Traps) -> Result<()> {
+    /// A site that has no recipe on record gets the one under which its traps were counted.
+    pub(super) fn write_traps(&mut self, site: SiteId, traps: &Traps, recipe: i32) -> Result<()> {
         let json = serde_json::to_string(traps)
             .ok()
             .filter(|_| !traps.is_empty());
@@ -228,6 +234,8 @@ impl Store {
             self,
             diesel::update(sites::table.find(site)).set(sites::traps.eq(&json))
         )?;
+        let unmarked = sites::table.find(site).filter(sites::recipe.eq(0));
+        run!(self, diesel::update(unmarked).set(sites::recipe.eq(recipe)))?;
         Ok(())
     }
 

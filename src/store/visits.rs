@@ -170,7 +170,7 @@ impl Store {
             }
             (Kept::Terms(text), Some(page)) => self.write_terms(site, &page.url, text, *at),
             (Kept::Robots(tried), _) => self.write_robots(site, tried, *at),
-            (Kept::Traps(traps), _) => self.write_traps(site.id(), traps),
+            (Kept::Traps(traps), _) => self.write_traps(site.id(), traps, policy.site(site).recipe),
             _ => Ok(()),
         }
     }

@@ -75,16 +75,7 @@ impl Store {
                 store.execute("LOCK TABLE workers IN EXCLUSIVE MODE")?;
             }
             store.reap()?;
-            let taken: Vec<_> = store.workers()?.iter().map(|worker| worker.slot).collect();
-            let slot = (0..SLOTS as i16).find(|slot| !taken.contains(slot));
-            let slot = slot.ok_or_else(|| {
-                Error::Declined(format!("{SLOTS} workers use this database already"))
-            })?;
-            let lock = if store.is_sqlite() {
-                store.lock(slot)?
-            } else {
-                None
-            };
+            let (slot, lock) = store.free_slot()?;
             let expiry = sql::<BigInt>(&if store.is_sqlite() {
                 "0".into()
             } else {
@@ -122,6 +113,22 @@ impl Store {
         });
         self.limit_transactions()?;
         Ok((last / SLOTS + 1) * SLOTS + i64::from(slot))
+    }
+
+    /// A worker that is leaving holds its lock a moment longer than its row.
+    fn free_slot(&mut self) -> Result<(i16, Option<File>)> {
+        let taken: Vec<_> = self.workers()?.iter().map(|worker| worker.slot).collect();
+        for slot in (0..SLOTS as i16).filter(|slot| !taken.contains(slot)) {
+            if !self.is_sqlite() {
+                return Ok((slot, None));
+            }
+            if let Some(lock) = self.lock(slot)? {
+                return Ok((slot, Some(lock)));
+            }
+        }
+        Err(Error::Declined(format!(
+            "{SLOTS} workers use this database already"
+        )))
     }
 
     pub fn leave(&mut self) -> Result<()> {

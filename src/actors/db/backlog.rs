@@ -1,10 +1,12 @@
 //! Visits that are not yet committed, by site. The budget of bytes bounds them.
 
+use crate::actors::tripwire;
 use crate::fetch::Share;
 use crate::policy::{Policy, SiteId};
 use crate::store::visits::{Kept, Visit};
 use crate::store::{Error, Result, Store};
 use std::collections::{HashMap, VecDeque};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
@@ -121,7 +123,7 @@ impl Backlog {
             .iter()
             .map(|site| self.sites[site].visits.as_slice())
             .collect();
-        match store.write(|store| store.write_visits(&group, policy)) {
+        match write_visits(store, &group, policy) {
             Err(error) if error.is_about_a_row() => self.write_singly(store, policy)?,
             written => written?,
         }
@@ -144,9 +146,7 @@ impl Backlog {
 
     /// One bad row must not sink its group. Its page is recorded as visited, with nothing kept.
     fn write_singly(&mut self, store: &mut Store, policy: &Policy) -> Result<()> {
-        let mut write = |visit: &Visit| {
-            store.write(|store| store.write_visits(&[std::slice::from_ref(visit)], policy))
-        };
+        let mut write = |visit: &Visit| write_visits(store, &[std::slice::from_ref(visit)], policy);
         for site in &self.urgent {
             for visit in self
                 .sites
@@ -168,6 +168,24 @@ impl Backlog {
         }
         Ok(())
     }
+}
+
+/// A panic counts as a bad row. Tried again as it is, the same visit would stop all requests for good.
+fn write_visits(store: &mut Store, by_site: &[&[Visit]], policy: &Policy) -> Result<()> {
+    let write = |store: &mut Store| {
+        if cfg!(debug_assertions) {
+            let pages = by_site
+                .iter()
+                .copied()
+                .flatten()
+                .filter_map(|visit| visit.page.as_ref());
+            pages
+                .filter(|page| page.copy.is_some())
+                .for_each(|page| tripwire::cross("store", &page.url));
+        }
+        store.write_visits(by_site, policy)
+    };
+    catch_unwind(AssertUnwindSafe(|| store.write(write))).unwrap_or(Err(Error::Panicked))
 }
 
 /// Sets a row's own fault apart from the database's.

@@ -78,8 +78,7 @@ impl DbActor {
     /// Runs some work, and tells the scheduler what it found or how it failed.
     fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result = catch_unwind(AssertUnwindSafe(|| work(self)));
-        let result = result
-            .unwrap_or_else(|_| Err(Error::Declined("the store panicked, which is a bug".into())));
+        let result = result.unwrap_or(Err(Error::Panicked));
         for notice in self.store.take_notices() {
             self.scheduler.do_send(Event::Notice(notice));
         }

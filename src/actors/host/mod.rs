@@ -98,6 +98,7 @@ impl Handler<Order> for HostActor {
     fn handle(&mut self, order: Order, _: &mut Context<Self>) {
         match order {
             Order::Reread => self.mail.is_stirred.set(true),
+            _ if self.mail.leaving.get() == Some(Order::Stop) => {}
             leave => self.mail.leaving.set(Some(leave)),
         }
         self.mail.bell.notify_one();

@@ -2,14 +2,15 @@
 
 use super::work::{Host, INTERRUPTED, RETRY, Step};
 use super::{Permit, Rest};
-use crate::actors::clock;
 use crate::actors::parser::{Job, Response, Target, Task, Verdict};
-use crate::actors::scheduler::Event;
+use crate::actors::quota::Quota;
+use crate::actors::scheduler::{Drain, Event};
 use crate::actors::shared::lock;
+use crate::actors::{clock, tripwire};
 use crate::conduct::outcome::Outcome;
 use crate::conduct::pace::Pace;
-use crate::conduct::page::{Bar, Purpose};
-use crate::conduct::{DAY, Time, normal_form};
+use crate::conduct::page::Purpose;
+use crate::conduct::{DAY, Time, normal_form, revisit};
 use crate::fetch::{self, FetchError, Line, Share};
 use crate::store::ledger::{Request, Turn};
 use crate::store::visits::Kept;
@@ -31,16 +32,21 @@ impl Host {
             task.purpose,
             Purpose::Page | Purpose::Seed | Purpose::Feed | Purpose::Api
         );
-        if is_page && shared.pages_left.fetch_sub(1, Relaxed) <= 0 {
+        let quota = shared.quota.as_ref().filter(|_| is_page);
+        if quota.is_some_and(|quota| !quota.reserve()) {
             return Break(INTERRUPTED);
         }
         shared.budget.room().await;
         let mut share = shared.budget.share();
         let Some((request, response)) = self.exchange(&task, &mut share).await else {
-            shared.pages_left.fetch_add(is_page.into(), Relaxed);
+            quota.into_iter().for_each(Quota::give_back);
             self.head.pages.clear();
             return Continue(());
         };
+        if quota.is_some_and(Quota::spend) {
+            shared.scheduler.do_send(Drain);
+        }
+        tripwire::cross("host", task.url.as_str());
         let _flight = self.desk.lane.flight();
         let job = self.job(task, request.as_ref(), response, share);
         let verdict = self.desk.lane.parse(job).await;
@@ -306,6 +312,9 @@ impl Host {
 
     fn settle(&mut self, request: Option<Request>, verdict: Verdict) -> Step {
         let (shared, ending) = (self.desk.shared.clone(), verdict.ending);
+        let is_unpermitted = request.is_none();
+        // No delay follows a connection that the guard forbade, so each page would be tried at once.
+        let is_shut_out = is_unpermitted && verdict.origin.is_none() && verdict.answer.is_none();
         self.seen = verdict.seen;
         self.seen
             .trim(shared.counters.sites.load(Relaxed), verdict.shape.is_some());
@@ -319,8 +328,8 @@ impl Host {
         if let Some((shape, is_fruitful)) = verdict.shape.zip(verdict.is_fruitful) {
             self.count_shape(shape, is_fruitful);
         }
-        if verdict.met_trap {
-            self.tally.bar(Bar::Trap);
+        if let Some(bar) = verdict.met_bound {
+            self.tally.bar(bar);
         }
         if let Some(problem) = verdict.problem {
             log::info!("{}: {problem}", self.desk.name);
@@ -331,7 +340,7 @@ impl Host {
             .panics
             .fetch_add(verdict.panicked.into(), Relaxed);
         self.tally.facts += verdict.facts;
-        self.tally.is_unpermitted |= request.is_none();
+        self.tally.is_unpermitted |= is_unpermitted;
         shared
             .counters
             .facts
@@ -377,6 +386,11 @@ impl Host {
         };
         if shared.is_pass && self.outages >= OUTAGES_IN_A_PASS {
             Break((Rest::Outage, Time::ZERO))
+        } else if is_shut_out {
+            Break((
+                Rest::RobotsUnreadable,
+                ending.ended + revisit::AFTER_NO_CONNECTION,
+            ))
         } else {
             Continue(())
         }

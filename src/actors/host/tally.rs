@@ -35,11 +35,17 @@ pub struct Tally {
     pub cause: Option<Cause>,
     /// When the reason for the rest runs out.
     pub until: Time,
-    /// When the site next has work.
-    pub wake_at: Time,
+    /// Work came while the host was leaving.
+    pub has_more: bool,
 }
 
 impl Tally {
+    pub fn barred(bar: Bar) -> Self {
+        let mut tally = Self::default();
+        tally.bar(bar);
+        tally
+    }
+
     pub(super) fn count(&mut self, purpose: Purpose, outcome: Outcome) {
         let is_page = !matches!(purpose, Purpose::Robots | Purpose::Sitemap | Purpose::Terms);
         self.requests += 1;

@@ -6,7 +6,7 @@ use crate::actors::lane::Lane;
 use crate::actors::parser::{RobotsAsk, Seen, Target, Task};
 use crate::actors::setup::Setup;
 use crate::actors::shared::Shared;
-use crate::conduct::frontier::Head;
+use crate::conduct::frontier::{Draw, Head};
 use crate::conduct::origin::Origin;
 use crate::conduct::page::{Bar, Page, Purpose, Rank};
 use crate::conduct::site::{Clearance, Conduct, Hold};
@@ -191,7 +191,7 @@ impl Host {
                 Box::pin(self.serve_caller()).await.map_continue(|()| None)
             };
         }
-        let draw = self.conduct.draw(&self.desk.setup.policy.schedule, now);
+        let draw = self.draw(now);
         if self.head.pages.is_empty() || draw.unread_first != self.head.unread_first {
             let Some(head) = Box::pin(
                 self.desk
@@ -223,6 +223,19 @@ impl Host {
             .into_iter()
             .chain(window)
             .max_by_key(|(_, until)| *until)
+    }
+
+    /// A pass visits a page once, however soon it is due again.
+    fn draw(&self, now: Time) -> Draw {
+        let draw = self.conduct.draw(&self.desk.setup.policy.schedule, now);
+        if self.desk.shared.is_pass {
+            Draw {
+                tried_before: clock::start(),
+                ..draw
+            }
+        } else {
+            draw
+        }
     }
 
     fn idle_rest(&self) -> Rest {
@@ -368,13 +381,24 @@ impl Host {
             rest,
             Rest::NothingDue | Rest::Held(Hold::CapReached | Hold::Window)
         );
+        let draw = self.draw(clock::now());
         let retire = move |store: &mut Store, name: &SiteName, _: &Policy| {
             if is_done {
                 store.judge_yield(name, clock::now())?;
             }
-            store.retire(name, not_before, clock::now())
+            let now = clock::now();
+            let wake_at = store.retire(name, not_before, now)?;
+            let may_have_more = match rest {
+                Rest::NothingDue => wake_at <= now.max(not_before),
+                Rest::RobotsUnreadable => wake_at <= now,
+                _ => false,
+            };
+            Ok((
+                wake_at,
+                may_have_more && !store.draw(name.id(), draw, now)?.pages.is_empty(),
+            ))
         };
-        let wake_at = self.desk.ask(retire).await.unwrap_or(Time::NEVER);
+        let (wake_at, has_more) = self.desk.ask(retire).await.unwrap_or((Time::NEVER, false));
         let until = if rest == Rest::NothingDue {
             wake_at
         } else {
@@ -383,7 +407,7 @@ impl Host {
         Tally {
             rest,
             until,
-            wake_at,
+            has_more,
             cause: self.conduct.standing.cause,
             ..self.tally
         }

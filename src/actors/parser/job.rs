@@ -6,7 +6,7 @@ use crate::actors::setup::Setup;
 use crate::conduct::origin::Origin;
 use crate::conduct::outcome::{self, Outcome};
 use crate::conduct::pace::Ending;
-use crate::conduct::page::{Page, Purpose};
+use crate::conduct::page::{Bar, Page, Purpose};
 use crate::conduct::robots::{self, Robots};
 use crate::conduct::traps::{Shape, Traps};
 use crate::conduct::{DAY, Time};
@@ -89,7 +89,8 @@ pub struct Verdict {
     pub shape: Option<Shape>,
     /// Whether the page counts for its shape, against it, or neither way.
     pub is_fruitful: Option<bool>,
-    pub met_trap: bool,
+    /// A link was dropped as a trap, or as too deep.
+    pub met_bound: Option<Bar>,
     pub facts: u32,
     pub problem: Option<String>,
     pub panicked: bool,
@@ -259,7 +260,7 @@ impl Job {
             changes_order: false,
             shape: None,
             is_fruitful: None,
-            met_trap: false,
+            met_bound: None,
             facts: 0,
             // It may quote the site, and it is stored and shown.
             problem: problem.map(|problem| {

@@ -29,15 +29,15 @@ impl Job {
         })
     }
 
-    /// Gives the links not seen before, and whether one led into a trap.
+    /// Gives the links not seen before, and whether one led into a trap or too deep.
     pub(super) fn follow(
         &self,
         page: &Page,
         links: Vec<Link>,
         seen: &mut Seen,
-    ) -> (Vec<Found>, bool) {
+    ) -> (Vec<Found>, Option<Bar>) {
         let policy = &self.setup.policy;
-        let (mut found, mut met_trap) = (Vec::new(), false);
+        let (mut found, mut met_bound) = (Vec::new(), None);
         for Link { url, kind, lastmod } in links {
             let purpose = match kind {
                 LinkKind::Page => Purpose::Page,
@@ -47,8 +47,9 @@ impl Job {
                 LinkKind::Feed | LinkKind::Calendar => continue,
             };
             match self.admit(normalise(url), purpose, Admission::Link, false) {
-                Err(bar) => met_trap |= bar == Bar::Trap,
-                Ok(_) if page.depth >= policy.limits.max_depth => met_trap = true,
+                Err(Bar::Trap) => met_bound = Some(Bar::Trap),
+                Err(_) => {}
+                Ok(_) if page.depth >= policy.limits.max_depth => met_bound = Some(Bar::TooDeep),
                 Ok(link)
                     if self.is_guest && link.elsewhere.is_none() && purpose != Purpose::Sitemap => {
                 }
@@ -64,7 +65,7 @@ impl Job {
                 }
             }
         }
-        (found, met_trap)
+        (found, met_bound)
     }
 
     /// A redirect's target is a new request, through its own site's frontier. An error says why it is not made.

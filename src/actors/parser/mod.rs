@@ -46,6 +46,9 @@ impl ParserActor {
     }
 
     fn settle(&mut self, job: &mut Job) -> (Option<Visit>, Verdict) {
+        if job.reply().is_some_and(|reply| !reply.body.is_empty()) {
+            super::tripwire::cross("parser", job.task.url.as_str());
+        }
         match &job.task.target {
             Target::Robots(ask) => robots::settle(job, ask),
             Target::Page(_) => page::settle(job),
@@ -83,6 +86,13 @@ impl Handler<Parse> for ParserActor {
             let is_urgent = !verdict.ending.outcome.is_success() || task.is_urgent();
             share.resize(visit.bytes());
             self.db.leave_visit(visit, Some(share), is_urgent);
+        }
+        if verdict.panicked
+            && verdict.ending.outcome == Outcome::Error
+            && verdict.status < Some(500)
+        {
+            // The page backs off, but the site is not charged for our bug.
+            verdict.ending.outcome = Outcome::Other;
         }
         verdict.seen = seen;
         verdict.changes_order |= matches!(

@@ -68,14 +68,20 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         Visit::new(job.site.clone(), None, job.ended),
     );
     page.note = verdict.problem.clone();
+    let is_fake_sitemap = purpose == Purpose::Sitemap && reading.format == Format::Html;
+    let takes_links =
+        outcome == Outcome::Read && follows && purpose != Purpose::Terms && !is_fake_sitemap;
+    if !takes_links && (!reading.links.is_empty() || reading.challenge.is_some()) {
+        // Its links were noted as seen, and would be dropped from the next page that shows them.
+        *seen = Seen::default();
+    }
     match outcome {
         Outcome::Read => {
             verdict.facts = facts.len() as u32;
-            let is_fake_sitemap = purpose == Purpose::Sitemap && reading.format == Format::Html;
             let (text_prints, outward) =
                 (text_prints(&reading), content::outward_links(job, &reading));
-            if follows && purpose != Purpose::Terms && !is_fake_sitemap {
-                (visit.links, verdict.met_trap) =
+            if takes_links {
+                (visit.links, verdict.met_bound) =
                     job.follow(&page, std::mem::take(&mut reading.links), seen);
             }
             visit.kept = content::keep(job, &mut page, reading, facts, outward);
@@ -118,7 +124,9 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         // It becomes due again when it is named again.
         (page.due, page.copy) = (Time::NEVER, None);
     }
-    let is_news = page.is_entrance() || (outcome != Outcome::Gone && purpose != Purpose::Sitemap);
+    let is_news = page.is_entrance()
+        || outcome.made_no_connection()
+        || (outcome != Outcome::Gone && purpose != Purpose::Sitemap);
     verdict.problem = verdict
         .problem
         .filter(|_| is_news)

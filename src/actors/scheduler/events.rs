@@ -2,7 +2,7 @@
 
 use super::{Phase, SchedulerActor};
 use crate::actors::clock;
-use crate::actors::host::{Rest, Tally};
+use crate::actors::host::Tally;
 use crate::conduct::standing::Standing;
 use crate::policy::SiteName;
 use crate::store::Notice;
@@ -145,17 +145,9 @@ impl SchedulerActor {
             return self.restart(site, context);
         };
         self.panics.remove(&id);
-        if self.shared.pages_left.load(Relaxed) <= 0
-            && tally.rest == Rest::Interrupted
-            && self.phase == Phase::Running
-        {
-            self.stop_hosts(Phase::Draining, context);
-        }
-        // Work that came while the host was leaving.
-        let has_more = matches!(tally.rest, Rest::NothingDue | Rest::RobotsUnreadable)
-            && tally.wake_at <= clock::now();
+
         if let Some(pass) = &mut self.pass {
-            pass.again(has_more.then_some(id));
+            pass.again(tally.has_more.then_some(id));
             pass.record(site, *tally);
         }
     }

@@ -52,14 +52,14 @@ impl SchedulerActor {
 
     fn look_round(&mut self, context: &mut Context<Self>) {
         self.watch_clock();
-        let has_given_up = self.shared.is_pass
-            && self
-                .shared
-                .db
-                .failure()
-                .is_some_and(|(lasted, _)| lasted > LAST_WAIT);
-        if has_given_up && self.phase == Phase::Running {
-            self.stop_hosts(Phase::Draining, context);
+        let failure = self.shared.db.failure();
+        if failure.is_some_and(|(lasted, _)| lasted > LAST_WAIT) {
+            match self.phase {
+                Phase::Running if self.shared.is_pass => self.stop_hosts(Phase::Draining, context),
+                // Hosts that wait for the budget of bytes, which only a commit returns, would never stop.
+                Phase::Draining if self.shared.budget.is_spent() => self.finish(context),
+                _ => {}
+            }
         }
         if self.upkeep.is_looking || self.phase == Phase::Rejoining || self.done.is_none() {
             return;
