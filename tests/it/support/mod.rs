@@ -5,7 +5,7 @@ pub mod dns;
 pub mod site;
 pub mod world;
 
-pub use site::{Hit, Reply, Site, numbered, page, plain, redirect, status};
+pub use site::{Hit, Reply, Site, gzip, numbered, page, plain, product, redirect, status};
 pub use world::{DAY, HOUR, World, until};
 
 /// Says what a run of the tests did not cover. It goes round the test runner, which hides a passing test's output.

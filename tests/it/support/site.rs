@@ -99,6 +99,24 @@ pub fn page<S: AsRef<str>>(links: &[S]) -> Reply {
     ))
 }
 
+/// A page with one product, and these links.
+pub fn product<S: AsRef<str>>(name: &str, links: &[S]) -> Reply {
+    let offer = serde_json::json!({"@type": "Offer", "price": "12.50", "priceCurrency": "EUR"});
+    let markup =
+        serde_json::json!({"@type": "Product", "name": name, "sku": name, "offers": offer});
+    let mut reply = page(links);
+    reply
+        .body
+        .extend(format!("<script type=\"application/ld+json\">{markup}</script>").bytes());
+    reply
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(bytes.as_ref()).unwrap();
+    packer.finish().unwrap()
+}
+
 pub fn plain(body: impl AsRef<[u8]>) -> Reply {
     Reply::of("text/plain", body)
 }
@@ -183,12 +201,27 @@ impl Site {
 
     /// Stops listening, and hangs up on open connections when they next speak.
     pub fn go_down(&self) {
-        self.script.is_down.store(true, SeqCst);
-        let _ = TcpStream::connect(self.address);
+        if !self.script.is_down.swap(true, SeqCst) {
+            super::until("the port to close", || {
+                TcpStream::connect(self.address).is_err()
+            });
+        }
+    }
+
+    /// A new site, with an empty log, where this one was before it went down.
+    pub fn come_back(&self) -> Self {
+        Self::start(self.address, Some(&self.name), None)
     }
 
     pub fn at(&self, path: &str) -> String {
         format!("{}{path}", self.url)
+    }
+
+    /// Gives the site more pages than any test waits for.
+    pub fn endless(self) -> Self {
+        self.on("/", page(&numbered("/p", 3000)))
+            .with("*", |hit| product::<&str>(&hit.path, &[]));
+        self
     }
 
     /// The path `*` stands for all that have no route.
@@ -244,6 +277,27 @@ impl Site {
     #[track_caller]
     pub fn assert_spaced(&self, millis: u64) {
         assert_spaced(&self.hits(), millis);
+    }
+
+    /// The time from the reply to the first request for `path` until the next request.
+    #[track_caller]
+    pub fn pause_after(&self, path: &str) -> Duration {
+        let hits = self.hits();
+        let pair = hits.array_windows().find(|[hit, _]| hit.path == path);
+        let [before, after] = pair.expect("a request followed it");
+        after.start - before.end.unwrap()
+    }
+
+    /// Waits for a few more requests.
+    #[track_caller]
+    pub fn await_more(&self) {
+        self.await_hits(self.hits().len() + 3);
+    }
+
+    /// Waits until this many requests in all have come.
+    #[track_caller]
+    pub fn await_hits(&self, count: usize) {
+        super::until("requests", || self.hits().len() >= count);
     }
 
     /// No request comes for a while, once one that was on the wire has had time to arrive.

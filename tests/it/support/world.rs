@@ -6,12 +6,14 @@
 use super::dns::Dns;
 use super::site::Site;
 use hickory_resolver::proto::rr::RData;
+use houseguest::store::Store;
 use serde_json::Value;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::process::{Child, Command, Output};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 pub const HOUR: u64 = 3600;
@@ -27,7 +29,6 @@ network.allow = ["127.0.0.0/8"]
 pub struct World {
     folder: tempfile::TempDir,
     skipped: Cell<u64>,
-    addresses: Cell<u32>,
     dns: OnceCell<Dns>,
     settings: RefCell<String>,
     environment: RefCell<Vec<(String, String)>>,
@@ -102,7 +103,6 @@ impl World {
         let world = Self {
             folder: tempfile::tempdir().unwrap(),
             skipped: Cell::new(DAY - seconds_now() % DAY + 2 * HOUR),
-            addresses: Cell::new(0),
             dns: OnceCell::new(),
             settings: RefCell::default(),
             environment: RefCell::default(),
@@ -171,10 +171,12 @@ impl World {
         (SystemTime::now() + Duration::from_secs(self.skipped.get())).into()
     }
 
-    /// A loopback address that none of this world's sites has, with any free port.
+    /// A loopback address that no other site has, with any free port. Tests that run together never share one,
+    /// so a port that a site has given up stays closed.
     pub fn new_address(&self) -> SocketAddr {
-        self.addresses.update(|count| count + 1);
-        (Ipv4Addr::from_bits(0x7f4e_0000 + self.addresses.get()), 0).into()
+        static GIVEN: AtomicU32 = AtomicU32::new(1);
+        let block = 0x7f80_0000 + (std::process::id() % 2000) * 4096;
+        (Ipv4Addr::from_bits(block + GIVEN.fetch_add(1, Relaxed)), 0).into()
     }
 
     pub fn site(&self) -> Site {
@@ -316,6 +318,28 @@ impl World {
             .collect()
     }
 
+    /// The `url` of each row of an export, sorted.
+    #[track_caller]
+    pub fn urls(&self, what: &str) -> Vec<String> {
+        let rows = self.export(what);
+        let url = |row: &Value| row["url"].as_str().unwrap().to_owned();
+        let mut urls: Vec<_> = rows.iter().map(url).collect();
+        urls.sort();
+        urls
+    }
+
+    /// The site's row of `ctl sites`.
+    #[track_caller]
+    pub fn standing(&self, site: &Site) -> Value {
+        self.json(&["ctl", "sites", &site.name])[0].take()
+    }
+
+    /// A connection of the test's own to the database.
+    pub fn store(&self) -> Store {
+        let file = || self.path("houseguest.db").display().to_string();
+        Store::open(&self.postgres().unwrap_or_else(file)).unwrap()
+    }
+
     /// One pass from the sites' home pages. Gives the number of requests that they got.
     #[track_caller]
     pub fn crawl(&self, sites: &[&Site]) -> usize {
@@ -384,14 +408,7 @@ impl Drop for World {
             && (self.postgres.is_some() || self.path("houseguest.db").exists())
         {
             assert!(!self.said().contains("panicked at"), "{}", self.said());
-            let location = self
-                .postgres()
-                .unwrap_or_else(|| self.path("houseguest.db").display().to_string());
-            let report = houseguest::audit::run(
-                &mut houseguest::store::Store::open(&location).unwrap(),
-                &Default::default(),
-            )
-            .unwrap();
+            let report = houseguest::audit::run(&mut self.store(), &Default::default()).unwrap();
             assert!(report.is_clean(), "{report}");
         }
         if let Some((server, name)) = &self.postgres {
