@@ -2,7 +2,7 @@
 
 use super::MAX_VALUE;
 use crate::extract::html;
-use crate::extract::html::tokenizer::{Tag, Token, Tokenizer};
+use crate::extract::html::tokenizer::Tag;
 use select::document::Document;
 use select::node::Node;
 use std::ops::Range;
@@ -12,6 +12,8 @@ const MAX_NODES: usize = 400;
 const MAX_BYTES: usize = 20_000;
 /// The attribute that `Dom::slim` puts on one chosen element.
 pub const MARK: &str = "houseguest-mark";
+/// The attributes that tell what a control does, besides its class and id.
+pub const PURPOSE: [&str; 4] = ["name", "value", "onclick", "action"];
 
 pub struct Dom {
     document: Document,
@@ -21,46 +23,30 @@ pub struct Dom {
 
 impl Dom {
     pub fn whole(page: &str) -> Result<Dom, String> {
-        let document = html::dom::parse(page)?;
+        html::dom::parse(page, |_, _| {}).map(Dom::new)
+    }
+
+    /// Leaves out scripts, styles and the attributes that no reader asks for, which are most of a
+    /// shop's page. The tag whose attributes start at `marked` gets `MARK`.
+    pub fn slim(page: &str, marked: Option<usize>) -> Result<Dom, String> {
+        let document = html::dom::parse(page, |tag, parts| {
+            parts.raw_text = None;
+            thin_out(tag, &mut parts.attributes);
+            if marked == Some(offset(page, tag.source())) {
+                parts.attributes.push((MARK, ""));
+            }
+        });
+        document.map(Dom::new)
+    }
+
+    fn new(document: Document) -> Dom {
         let mut ends: Vec<usize> = (1..=document.nodes.len()).collect();
         for node in document.nodes.iter().rev() {
             if let Some(last) = node.last_child {
                 ends[node.index] = ends[last];
             }
         }
-        Ok(Dom { document, ends })
-    }
-
-    /// Leaves out scripts, styles and the attributes that no reader asks for, which are most of a
-    /// shop's page. The tag whose attributes start at `marked` gets `MARK`.
-    pub fn slim(page: &str, marked: Option<usize>) -> Result<Dom, String> {
-        let mut slim = String::with_capacity(page.len() / 4);
-        let mut copied = 0;
-        let mut cut = |slim: &mut String, part: &str| {
-            let start = offset(page, part);
-            slim.push_str(&page[copied..start]);
-            copied = start + part.len();
-        };
-        for token in Tokenizer::new(page) {
-            match token {
-                Token::Text(text) if text.len() > 1 && text.trim_ascii().is_empty() => {
-                    cut(&mut slim, &text[1..])
-                }
-                Token::Start(tag) => {
-                    cut(&mut slim, tag.source());
-                    if marked == Some(offset(page, tag.source())) {
-                        slim.extend([" ", MARK]);
-                    }
-                    write_attributes(&mut slim, &tag);
-                    if let Some(content) = tag.raw_text {
-                        cut(&mut slim, content);
-                    }
-                }
-                _ => {}
-            }
-        }
-        slim.push_str(&page[copied..]);
-        Dom::whole(&slim)
+        Dom { document, ends }
     }
 
     pub fn len(&self) -> usize {
@@ -174,32 +160,30 @@ fn is_block(node: Node) -> bool {
     )
 }
 
-fn write_attributes(slim: &mut String, tag: &Tag) {
+fn thin_out(tag: &Tag, attributes: &mut Vec<(&str, &str)>) {
     const MARKUP: [&str; 4] = ["itemprop", "itemscope", "property", "typeof"];
-    const KEPT: [&str; 7] = ["class", "id", "hidden", "disabled", "type", "value", "name"];
-    let start = slim.len();
-    for (name, value) in tag.attributes().filter(|_| !tag.foreign) {
-        let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
-        if MARKUP.into_iter().any(is) {
-            slim.truncate(start);
-            return slim.push_str(tag.source());
-        } else if is("href") {
-            // Only whether a link leaves the page matters.
-            let stays =
-                value.is_empty() || value.starts_with('#') || value.starts_with("javascript");
-            slim.push_str(if stays { "" } else { " href" });
-        } else if KEPT.into_iter().any(is)
-            || is_hook(name)
-            || (is("style")
-                && ["none", "hidden", "line-through"]
-                    .iter()
-                    .any(|word| value.contains(word)))
-        {
-            let quote = if value.contains('"') { "'" } else { "\"" };
-            slim.extend([" ", name, "=", quote, value, quote]);
+    const KEPT: [&str; 4] = ["class", "id", "hidden", "disabled"];
+    let is_one_of =
+        |names: &[&str], name: &str| names.iter().any(|own| own.eq_ignore_ascii_case(name));
+    if tag.foreign {
+        return attributes.clear();
+    }
+    if attributes.iter().any(|(name, _)| is_one_of(&MARKUP, name)) {
+        return;
+    }
+    attributes.retain_mut(|(name, value)| {
+        if name.eq_ignore_ascii_case("href") {
+            // Only whether a link leaves the page matters, or else what it runs.
+            if value.starts_with("javascript") {
+                *name = "onclick";
+                return true;
+            }
+            !matches!(std::mem::take(value).as_bytes(), [] | [b'#', ..])
+        } else if name.eq_ignore_ascii_case("style") {
+            let words = ["none", "hidden", "line-through"];
+            words.iter().any(|word| value.contains(word))
+        } else {
+            is_one_of(&KEPT, name) || is_one_of(&PURPOSE, name) || is_hook(name)
         }
-    }
-    if tag.foreign && tag.closes_itself() {
-        slim.push_str(" /");
-    }
+    });
 }

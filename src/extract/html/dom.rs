@@ -2,58 +2,164 @@
 //!
 //! `select::Document::from` overflows the stack on deep nesting, and takes quadratic time or
 //! memory on other pages. No guess made beforehand is safe against a page built to fool it, so
-//! html5ever is fed a little at a time, and stopped when its own state passes a limit.
+//! html5ever's tree builder gets our own tokens, and is stopped when its state passes a limit.
 
-use super::tokenizer::{Token, Tokenizer};
-use html5ever::tendril::{StrTendril, TendrilSink};
-use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, Tracer, TreeSink};
-use html5ever::{Attribute, ExpandedName, QualName};
+use super::arena::Arena;
+use super::entities::{decode_attribute, decode_text};
+use super::name::{TEXTAREA, TITLE};
+use super::tokenizer::{Tag, Token, Tokenizer};
+use html5ever::tendril::StrTendril;
+use html5ever::tokenizer::{self as tree, Doctype, TagKind, TokenSink, TokenSinkResult};
+use html5ever::tree_builder::{Tracer, TreeBuilder, TreeSink};
+use html5ever::{Attribute, LocalName, QualName, namespace_url, ns};
 use select::document::Document;
-use select::node::{Data, Raw};
-use std::borrow::Cow;
 use std::cell::Cell;
 
 /// Counts open elements, and unclosed formatting tags once more.
-const MAX_DEPTH: usize = 1000;
-const MAX_ATTRIBUTES: usize = 256;
+pub(super) const MAX_DEPTH: usize = 1000;
+pub(super) const MAX_ATTRIBUTES: usize = 256;
 /// Counts nodes and attributes. A page also gets no more than one for each of its bytes.
 const MAX_PARTS: usize = 1_000_000;
-const CHUNK: usize = 1024;
+/// For the elements that a page leaves unwritten.
+const SPARE_PARTS: usize = 1024;
+const TOKENS_BETWEEN_CHECKS: usize = 64;
 
-/// The error is in words for the operator.
-pub fn parse(html: &str) -> Result<Document, String> {
-    let crowded = |token| {
-        matches!(token, Token::Start(tag)
-            if tag.source().len() > 2 * MAX_ATTRIBUTES && tag.attributes().nth(MAX_ATTRIBUTES).is_some())
-    };
-    if Tokenizer::new(html).any(crowded) {
-        return Err(format!("a tag has more than {MAX_ATTRIBUTES} attributes"));
+/// What goes into the document from a start tag, as written.
+#[derive(Default)]
+pub struct Parts<'a> {
+    pub attributes: Vec<(&'a str, &'a str)>,
+    pub raw_text: Option<&'a str>,
+}
+
+/// `edit` may change what each start tag gives. There are no comments, and there is no quirks
+/// mode. The error is in words for the operator.
+pub fn parse<'a>(
+    html: &'a str,
+    mut edit: impl FnMut(&Tag<'a>, &mut Parts<'a>),
+) -> Result<Document, String> {
+    let mut builder = Builder::new(MAX_PARTS.min(html.len() + SPARE_PARTS));
+    let (mut tokens, mut parts) = (Tokenizer::new(html), Parts::default());
+    for count in 1.. {
+        match tokens.next() {
+            None => break,
+            Some(Token::Text(text)) => builder.text(&decode_text(text)),
+            Some(Token::End(_)) => builder.end(local_name(tokens.written_name())),
+            Some(Token::Start(tag)) => {
+                parts.attributes.clear();
+                parts
+                    .attributes
+                    .extend(tag.attributes().take(MAX_ATTRIBUTES + 1));
+                if parts.attributes.len() > MAX_ATTRIBUTES {
+                    return Err(format!("a tag has more than {MAX_ATTRIBUTES} attributes"));
+                }
+                parts.raw_text = tag.raw_text;
+                edit(&tag, &mut parts);
+                builder.start(local_name(tokens.written_name()), &tag, &parts);
+            }
+        }
+        if count % TOKENS_BETWEEN_CHECKS == 0 {
+            builder.check()?;
+        }
     }
-    let mut arena = Arena {
-        nodes: Vec::new(),
-        parts_left: MAX_PARTS.min(html.len() + CHUNK),
-    };
-    arena.add_root();
-    let mut parser = html5ever::parse_document(arena, Default::default());
-    let mut rest = StrTendril::from(html);
-    while !rest.is_empty() {
-        let length = rest.floor_char_boundary(CHUNK) as u32;
-        parser.process(rest.subtendril(0, length));
-        rest.pop_front(length);
-        let (builder, open) = (&parser.tokenizer.sink, Count::default());
-        builder.trace_handles(&open);
+    builder.finish()
+}
+
+pub(super) fn too_deep() -> String {
+    format!("the page's tags are nested more than {MAX_DEPTH} deep")
+}
+
+struct Builder(TreeBuilder<usize, Arena>);
+
+impl Builder {
+    fn new(parts: usize) -> Self {
+        let mut builder = Builder(TreeBuilder::new(Arena::new(parts), Default::default()));
+        builder.send(tree::DoctypeToken(Doctype {
+            name: Some("html".into()),
+            ..Doctype::new()
+        }));
+        builder
+    }
+
+    /// Says whether the tree builder now waits for raw text.
+    fn send(&mut self, token: tree::Token) -> bool {
+        matches!(self.0.process_token(token, 1), TokenSinkResult::RawData(_))
+    }
+
+    fn text(&mut self, text: &str) {
+        self.send(tree::CharacterTokens(tendril(text)));
+    }
+
+    fn start(&mut self, name: LocalName, tag: &Tag, parts: &Parts) {
+        let mut attrs: Vec<Attribute> = Vec::with_capacity(parts.attributes.len());
+        for (name, value) in &parts.attributes {
+            let name = QualName::new(None, ns!(), local_name(name));
+            if attrs.iter().all(|earlier| earlier.name != name) {
+                let value = tendril(&decode_attribute(value));
+                attrs.push(Attribute { name, value });
+            }
+        }
+        let waits_for_raw_text = self.send(tree::TagToken(tree::Tag {
+            kind: TagKind::StartTag,
+            name: name.clone(),
+            self_closing: tag.closes_itself(),
+            attrs,
+        }));
+        match parts.raw_text {
+            Some(text) if matches!(tag.name, TITLE | TEXTAREA) => self.text(&decode_text(text)),
+            Some(text) => self.text(text),
+            None => {}
+        }
+        // Around an unclosed `<svg>` the two may disagree, and it panics on a tag within raw text.
+        if waits_for_raw_text || tag.raw_text.is_some() {
+            self.end(name);
+        }
+    }
+
+    fn end(&mut self, name: LocalName) {
+        self.send(tree::TagToken(tree::Tag {
+            kind: TagKind::EndTag,
+            name,
+            self_closing: false,
+            attrs: Vec::new(),
+        }));
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let open = Count::default();
+        self.0.trace_handles(&open);
         if open.0.get() > MAX_DEPTH {
             return Err(too_deep());
         }
-        if builder.sink.parts_left == 0 {
+        if self.0.sink.is_full() {
             return Err("the page has too many elements".into());
         }
+        Ok(())
     }
-    parser.finish()
+
+    fn finish(mut self) -> Result<Document, String> {
+        self.check()?;
+        self.send(tree::EOFToken);
+        self.0.sink.finish()
+    }
 }
 
-fn too_deep() -> String {
-    format!("the page's tags are nested more than {MAX_DEPTH} deep")
+fn local_name(written: &str) -> LocalName {
+    match written.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        true => written.to_ascii_lowercase().into(),
+        false => written.into(),
+    }
+}
+
+/// With `\n` for every line break, and without NUL.
+fn tendril(text: &str) -> StrTendril {
+    match memchr::memchr2(b'\r', 0, text.as_bytes()) {
+        Some(_) => text
+            .replace("\r\n", "\n")
+            .replace('\r', "\n")
+            .replace('\0', "")
+            .into(),
+        None => text.into(),
+    }
 }
 
 #[derive(Default)]
@@ -65,209 +171,4 @@ impl Tracer for Count {
     fn trace_handle(&self, _: &usize) {
         self.0.set(self.0.get() + 1);
     }
-}
-
-/// The nodes in the order of their making. The first stands for the document.
-struct Arena {
-    nodes: Vec<Raw>,
-    parts_left: usize,
-}
-
-impl Arena {
-    fn add(&mut self, data: Data) -> usize {
-        let index = self.nodes.len();
-        self.parts_left = self.parts_left.saturating_sub(1);
-        self.nodes.push(Raw {
-            index,
-            parent: None,
-            prev: None,
-            next: None,
-            first_child: None,
-            last_child: None,
-            data,
-        });
-        index
-    }
-
-    fn add_root(&mut self) {
-        self.add(Data::Comment(StrTendril::new()));
-    }
-
-    /// Puts `child` in `parent`, before `next` or at the end. Adjacent texts are joined.
-    fn insert(&mut self, parent: usize, next: Option<usize>, child: NodeOrText<usize>) {
-        if let NodeOrText::AppendNode(node) = &child {
-            self.remove_from_parent(node);
-        }
-        let prev = next.map_or(self.nodes[parent].last_child, |next| self.nodes[next].prev);
-        let child = match (child, prev.map(|prev| &mut self.nodes[prev].data)) {
-            (NodeOrText::AppendText(text), Some(Data::Text(before))) => {
-                return before.push_tendril(&text);
-            }
-            (NodeOrText::AppendText(text), _) => self.add(Data::Text(text)),
-            (NodeOrText::AppendNode(node), _) => node,
-        };
-        self.nodes[child].parent = Some(parent);
-        self.link(parent, prev, Some(child));
-        self.link(parent, Some(child), next);
-    }
-
-    /// Makes neighbours of two children. `None` is the start or the end of `parent`.
-    fn link(&mut self, parent: usize, prev: Option<usize>, next: Option<usize>) {
-        match prev {
-            Some(prev) => self.nodes[prev].next = next,
-            None => self.nodes[parent].first_child = next,
-        }
-        match next {
-            Some(next) => self.nodes[next].prev = prev,
-            None => self.nodes[parent].last_child = prev,
-        }
-    }
-
-    /// Each node's place in the document's order, if it is in the document.
-    fn places(&self) -> Result<Vec<Option<usize>>, String> {
-        let mut places = vec![None; self.nodes.len()];
-        let mut waiting = Vec::from_iter(self.nodes[0].first_child.map(|first| (first, 1)));
-        let mut count = 0;
-        while let Some((index, depth)) = waiting.pop() {
-            if depth > MAX_DEPTH {
-                return Err(too_deep());
-            }
-            places[index] = Some(count);
-            count += 1;
-            waiting.extend(self.nodes[index].next.map(|next| (next, depth)));
-            waiting.extend(
-                self.nodes[index]
-                    .first_child
-                    .map(|child| (child, depth + 1)),
-            );
-        }
-        Ok(places)
-    }
-}
-
-impl TreeSink for Arena {
-    type Handle = usize;
-    type Output = Result<Document, String>;
-
-    /// `select` takes the order of its nodes for the document's.
-    fn finish(mut self) -> Self::Output {
-        let places = self.places()?;
-        self.nodes.retain_mut(|node| {
-            for link in [
-                &mut node.parent,
-                &mut node.prev,
-                &mut node.next,
-                &mut node.first_child,
-                &mut node.last_child,
-            ] {
-                *link = link.and_then(|index| places[index]);
-            }
-            places[node.index].map(|place| node.index = place).is_some()
-        });
-        self.nodes.sort_unstable_by_key(|node| node.index);
-        Ok(Document { nodes: self.nodes })
-    }
-
-    fn get_document(&mut self) -> usize {
-        0
-    }
-
-    fn elem_name<'a>(&'a self, target: &'a usize) -> ExpandedName<'a> {
-        match &self.nodes[*target].data {
-            Data::Element(name, _) => name.expanded(),
-            _ => unreachable!("html5ever asks only for the names of elements"),
-        }
-    }
-
-    fn create_element(
-        &mut self,
-        name: QualName,
-        attributes: Vec<Attribute>,
-        flags: ElementFlags,
-    ) -> usize {
-        self.parts_left = self.parts_left.saturating_sub(attributes.len());
-        let attributes = match self.parts_left {
-            0 => Vec::new(),
-            _ => attributes
-                .into_iter()
-                .map(|attribute| (attribute.name, attribute.value))
-                .collect(),
-        };
-        let element = self.add(Data::Element(name, attributes));
-        if flags.template {
-            self.add_root();
-        }
-        element
-    }
-
-    fn get_template_contents(&mut self, template: &usize) -> usize {
-        template + 1
-    }
-
-    fn create_comment(&mut self, text: StrTendril) -> usize {
-        self.add(Data::Comment(text))
-    }
-
-    fn create_pi(&mut self, _target: StrTendril, text: StrTendril) -> usize {
-        self.create_comment(text)
-    }
-
-    fn append(&mut self, parent: &usize, child: NodeOrText<usize>) {
-        self.insert(*parent, None, child);
-    }
-
-    fn append_before_sibling(&mut self, sibling: &usize, child: NodeOrText<usize>) {
-        if let Some(parent) = self.nodes[*sibling].parent {
-            self.insert(parent, Some(*sibling), child);
-        }
-    }
-
-    fn append_based_on_parent_node(
-        &mut self,
-        table: &usize,
-        otherwise: &usize,
-        child: NodeOrText<usize>,
-    ) {
-        match self.nodes[*table].parent {
-            Some(_) => self.append_before_sibling(table, child),
-            None => self.append(otherwise, child),
-        }
-    }
-
-    fn add_attrs_if_missing(&mut self, target: &usize, added: Vec<Attribute>) {
-        let Data::Element(_, attributes) = &mut self.nodes[*target].data else {
-            return;
-        };
-        for Attribute { name, value } in added {
-            if attributes.len() < MAX_ATTRIBUTES
-                && attributes.iter().all(|(known, _)| *known != name)
-            {
-                attributes.push((name, value));
-            }
-        }
-    }
-
-    fn remove_from_parent(&mut self, target: &usize) {
-        let node = &mut self.nodes[*target];
-        if let (Some(parent), prev, next) = (node.parent.take(), node.prev.take(), node.next.take())
-        {
-            self.link(parent, prev, next);
-        }
-    }
-
-    fn reparent_children(&mut self, from: &usize, to: &usize) {
-        while let Some(child) = self.nodes[*from].first_child {
-            self.append(to, NodeOrText::AppendNode(child));
-        }
-    }
-
-    fn same_node(&self, one: &usize, other: &usize) -> bool {
-        one == other
-    }
-
-    fn append_doctype_to_document(&mut self, _: StrTendril, _: StrTendril, _: StrTendril) {}
-
-    fn parse_error(&mut self, _: Cow<'static, str>) {}
-
-    fn set_quirks_mode(&mut self, _: QuirksMode) {}
 }

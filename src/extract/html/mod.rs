@@ -1,5 +1,6 @@
 //! HTML pages: the tokenizer, and what one pass of it gives.
 
+mod arena;
 pub mod attributes;
 mod brackets;
 pub mod dom;

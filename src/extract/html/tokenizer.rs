@@ -120,6 +120,7 @@ pub struct Tokenizer<'a> {
     position: usize,
     /// Found while looking for the end of a text.
     pending: Option<Pair>,
+    name_start: usize,
 }
 
 impl<'a> Tokenizer<'a> {
@@ -131,6 +132,7 @@ impl<'a> Tokenizer<'a> {
             foreign: Foreign::default(),
             position: 0,
             pending: None,
+            name_start: 0,
         }
     }
 
@@ -151,6 +153,12 @@ impl<'a> Tokenizer<'a> {
                 Markup::End(_) | Markup::LessThan | Markup::Nothing => {}
             }
         }
+    }
+
+    /// The name of the last tag given.
+    pub fn written_name(&self) -> &'a str {
+        let rest = &self.html[self.name_start..];
+        &rest[..Name::starting(rest.as_bytes()).1]
     }
 
     /// Whether what has been read surely holds more text than a notice would.
@@ -189,7 +197,7 @@ impl<'a> Tokenizer<'a> {
             Some(close) => close,
             None => self.close_exactly(start)?,
         };
-        self.position = close + 1;
+        (self.name_start, self.position) = (name_start, close + 1);
         Some((name, start..close))
     }
 

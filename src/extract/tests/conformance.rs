@@ -100,6 +100,58 @@ fn text_is_what_html5ever_finds() {
     }
 }
 
+fn parse(html: &str) -> Result<Dom, String> {
+    html::dom::parse(html, |_, _| {})
+}
+
+/// Without comments, and without the spaces whose place in a table a comment can change.
+fn shape(node: select::node::Node) -> String {
+    match node.name() {
+        Some(name) => {
+            let inside = String::from_iter(node.children().map(shape));
+            format!("({name}{:?}{inside})", Vec::from_iter(node.attrs()))
+        }
+        None => String::from_iter(node.as_text().unwrap_or_default().split_whitespace()),
+    }
+}
+
+#[test]
+fn unclosed_foreign_elements_give_a_dom_and_no_way_past_the_limits() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let pieces = [
+        "<svg>",
+        "<math>",
+        "<section>",
+        "</section>",
+        "<desc>",
+        "<select>",
+        "<td>",
+        "<table>",
+        "<frameset>",
+        "<textarea>",
+        "<template>",
+    ];
+    for _ in 0..1500 {
+        let html = String::from_iter((0..4).map(|_| soup(&mut random, &pieces)));
+        assert!(parse(&html).is_ok(), "{html}");
+    }
+    // To us the style holds markup and a comment; to html5ever alone, a crowded tag would follow it.
+    let crowd = String::from_iter((0..5_000).map(|n| format!("a{n} ")));
+    let dom = parse(&format!(
+        "<section><svg></section><style><!--</style><p {crowd}>"
+    ))
+    .unwrap();
+    assert_eq!(dom.find(Name("p")).count(), 0);
+}
+
+#[test]
+fn line_breaks_and_letter_case_do_not_change_the_dom() {
+    assert_eq!(
+        parse("<P Title='a\r\nb'>c\r\nd\re</P>f"),
+        parse("<p title='a\nb'>c\nd\ne</p>f")
+    );
+}
+
 #[test]
 fn the_guarded_dom_is_selects_own() {
     let mut random = fastrand::Rng::with_seed(3);
@@ -115,9 +167,13 @@ fn the_guarded_dom_is_selects_own() {
     ];
     for _ in 0..1500 {
         let html = soup(&mut random, &trees) + &soup(&mut random, &trees);
+        let (ours, theirs) = (
+            parse(&html).unwrap(),
+            Dom::from(&*format!("<!doctype html>{html}")),
+        );
         assert_eq!(
-            html::dom::parse(&html),
-            Ok(Dom::from(html.as_str())),
+            shape(ours.nth(0).unwrap()),
+            shape(theirs.nth(0).unwrap()),
             "{html}"
         );
     }
@@ -132,10 +188,6 @@ fn pages_that_would_swell_get_no_dom() {
     };
     for (html, reason) in [
         ("<div>".repeat(300_000), "nested"),
-        (
-            format!("<select><style></select>{}", "<span>".repeat(20_000)),
-            "nested",
-        ),
         ("<form><div></form>".repeat(700), "nested"),
         (format!("<p {}>", numbered("a# ", 50_000)), "attributes"),
         (
@@ -144,7 +196,7 @@ fn pages_that_would_swell_get_no_dom() {
         ),
     ] {
         assert!(
-            html::dom::parse(&html).is_err_and(|error| error.contains(reason)),
+            parse(&html).is_err_and(|error| error.contains(reason)),
             "{}",
             &html[..40]
         );
