@@ -45,10 +45,10 @@ pub fn named_in(text: &str) -> Option<&'static str> {
 /// The sign with which `text` starts, for the text after a number.
 pub fn leading(text: &str) -> Option<Sign> {
     let text = text.trim_start_matches(|c: char| c.is_whitespace() || ",.-–—".contains(c));
-    words(text)
-        .next()
-        .filter(|word| text.starts_with(word))
-        .and_then(sign)
+    let word = words(text).next().filter(|word| text.starts_with(word))?;
+    // Chinese, Japanese and Korean go on without a space.
+    let unit = word.matches(['元', '円', '원']).next();
+    sign(unit.filter(|unit| word.starts_with(unit)).unwrap_or(word))
 }
 
 /// The sign with which `text` ends, for the text before a number.

@@ -3,6 +3,7 @@
 use super::dom::Dom;
 use super::graph::Graph;
 use super::main_thing::Judge;
+use super::price::Price;
 use super::shown::Shown;
 use super::shown::outline::Outline;
 use super::things::{self, Found};
@@ -204,7 +205,7 @@ impl Reader<'_> {
         let looks_like_one = || shown::may_be_a_shop(page) && parsed.outline().is_of_a_product();
         if !self.has_subject
             && (stated.is_some() || looks_like_one())
-            && let Some(shown) = self.shown(stated.is_some())
+            && let Some(shown) = self.shown(stated.as_ref())
         {
             for product in [shown.product].into_iter().chain(stated) {
                 self.complete_subject(product);
@@ -214,19 +215,30 @@ impl Reader<'_> {
 
     /// What is shown stands in for a price that markup leaves out, or that the page itself belies.
     fn check_against_what_is_shown(&mut self) {
-        let (marked, currency, lacks_stock) = match self.found.first().map(|found| &found.fact) {
+        let stated = match self.found.first().map(|found| &found.fact) {
             _ if !self.has_subject || self.has_variants() => return,
-            Some(Fact::Product(own)) => (
-                own.price.clone(),
-                own.currency.clone(),
-                own.availability.is_none(),
-            ),
-            Some(Fact::Vehicle(car)) if car.price.is_none() => (None, None, false),
+            Some(Fact::Product(own)) => own.clone(),
+            Some(Fact::Vehicle(car)) if car.price.is_none() => Product::default(),
             _ => return,
         };
-        let (marked, outline) = (marked.filter(|price| price != "0"), self.parsed.outline());
+        let lacks_stock = self.subject().is_some_and(|own| own.availability.is_none());
+        let (currency, outline) = (&stated.currency, self.parsed.outline());
+        let marked = stated.price.clone().filter(|price| price != "0");
+        let second_opinion = open_graph::product(self.parsed.page)
+            .and_then(|product| Price::from_data(&product.price?, currency.as_deref()))
+            .map(|price| price.amount)
+            .filter(|price| Some(price) != marked.as_ref());
+        // A price of 0 is a placeholder, unless the page shows it too.
+        if marked.is_none()
+            && outline.heading.is_some()
+            && !outline.says_free()
+            && let Some(own) = self.subject_mut()
+        {
+            own.price = None;
+        }
         let is_unseen = marked.as_ref().is_some_and(|price| !outline.shows(price));
         let is_worth_a_look = is_unseen
+            || second_opinion.is_some()
             || marked
                 .as_ref()
                 .is_none_or(|price| outline.shows_less_than(price))
@@ -234,18 +246,19 @@ impl Reader<'_> {
         let Some(Shown {
             product,
             is_certain,
-        }) = is_worth_a_look.then(|| self.shown(true)).flatten()
+        }) = is_worth_a_look.then(|| self.shown(Some(&stated))).flatten()
         else {
             return;
         };
         // Markup is often left without tax, or as it was before a sale.
         let is_outdated = |(marked, shown): (&String, &String)| {
             let is_comparable =
-                product.currency.is_none() || currency.is_none() || product.currency == currency;
+                product.currency.is_none() || currency.is_none() || product.currency == *currency;
             let is_plausible =
                 PLAUSIBLE_CHANGE.contains(&(price::size(shown) / price::size(marked)));
             is_comparable
                 && (product.list_price.as_ref() == Some(marked)
+                    || second_opinion.as_ref() == Some(shown)
                     || is_unseen && is_certain && is_plausible)
         };
         if let Some(own) = self.subject_mut()
@@ -260,10 +273,10 @@ impl Reader<'_> {
         self.complete_subject(product);
     }
 
-    fn shown(&mut self, is_known: bool) -> Option<Shown> {
+    fn shown(&mut self, stated: Option<&Product>) -> Option<Shown> {
         let outline = self.parsed.outline();
         let dom = self.note(self.parsed.slim(outline.end_of_offer()?))?;
-        shown::read(outline, dom, is_known, self.setting.hints)
+        shown::read(outline, dom, stated, self.setting.hints)
     }
 
     fn complete_name_and_codes(&mut self) {

@@ -1,11 +1,11 @@
 //! A product's SKU and GTIN, from the labels on its page and from the id in its address.
 
+use super::hidden_data;
 use super::outline::{Outline, line};
 use super::vocabulary::{GTIN_LABELS, LOOSE_SKU_LABELS, SKU_LABELS, SKU_NAMES};
 use crate::extract::fact::Product;
 use crate::extract::facts::tidy;
 use crate::extract::html::attributes::Attributes;
-use crate::extract::html::tokenizer::{Token, Tokenizer};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 use url::Url;
@@ -50,8 +50,10 @@ pub fn complete(product: &mut Product, outline: &Outline, url: &Url) {
     let is_id = |text: &str| ids.iter().any(|id| id.eq_ignore_ascii_case(text));
     let is_shown = |code: &str| outline.runs.iter().any(|run| run.contains(code));
     if let Some(sku) = &product.sku {
-        // Some shops mark up the page's id as the SKU, never show it, and label the real one.
-        if is_id(sku) && !is_shown(sku) {
+        // Some shops mark up the page's unseen id or the model's name, and label the real SKU.
+        let is_model =
+            sku.contains(' ') && outline.titles().iter().any(|title| title.contains(sku));
+        if is_model || is_id(sku) && !is_shown(sku) {
             let labelled = labelled(outline, NEAR)
                 .into_iter()
                 .find(|found| found.label == Label::Sku);
@@ -94,7 +96,12 @@ pub fn complete(product: &mut Product, outline: &Outline, url: &Url) {
                 .cloned()
         })
         .or_else(|| product.specs.get("productid").cloned())
-        .or_else(|| held_id(outline, &ids));
+        .or_else(|| {
+            let held = ids
+                .iter()
+                .find(|id| hidden_data::holds_id(outline.html, id));
+            held.map(|&id| id.to_owned())
+        });
     product.gtin = product
         .gtin
         .take()
@@ -209,8 +216,15 @@ fn ids_in<'a>(url: &'a Url, outline: &Outline) -> Vec<&'a str> {
     let name = outline.name().unwrap_or_default().to_lowercase();
     let address = &url[url::Position::BeforePath..url::Position::AfterQuery];
     let words = address.split(|c: char| !c.is_ascii_alphanumeric());
-    // As in `lamp-p40012.html`.
-    let words = words.flat_map(|word| [word, word.trim_start_matches(char::is_alphabetic)]);
+    // As in `lamp-p40012.html` and `/c12p40012/`.
+    let words = words.flat_map(|word| {
+        let before_digits = word.trim_end_matches(char::is_numeric).len();
+        [
+            word,
+            word.trim_start_matches(char::is_alphabetic),
+            &word[before_digits..],
+        ]
+    });
     let is_id = |word: &&str| {
         (5..=MAX_CODE).contains(&word.len())
             && word.contains(|c: char| c.is_numeric() || c.is_uppercase())
@@ -218,24 +232,4 @@ fn ids_in<'a>(url: &'a Url, outline: &Outline) -> Vec<&'a str> {
             && !name.contains(&word.to_lowercase())
     };
     words.filter(is_id).take(16).collect()
-}
-
-/// One of `ids` that a form field or an attribute such as `data-product-id` holds too.
-fn held_id(outline: &Outline, ids: &[&str]) -> Option<String> {
-    let is_for_id = |name: &str| {
-        let name = name.to_ascii_lowercase();
-        ["value", "id", "sku", "code", "number"]
-            .iter()
-            .any(|end| name.ends_with(end))
-            && !name.contains("cat")
-    };
-    let tags = Tokenizer::new(outline.html).filter_map(|token| match token {
-        Token::Start(tag) => Some(tag),
-        _ => None,
-    });
-    let mut attributes = tags
-        .take_while(|_| !ids.is_empty())
-        .flat_map(|tag| tag.attributes());
-    let (_, id) = attributes.find(|(name, value)| ids.contains(value) && is_for_id(name))?;
-    Some(id.to_owned())
 }

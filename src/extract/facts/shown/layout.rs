@@ -11,6 +11,8 @@ use std::cell::OnceCell;
 const MAX_CARD_TEXT: usize = 600;
 /// How far up the tree an element's surroundings are looked at.
 const MAX_ANCESTORS: usize = 40;
+const MAX_WRAPPERS: usize = 4;
+const MAX_WRAPPED_TEXT: usize = 30;
 const MAX_BUY_CONTROLS: usize = 100;
 
 #[derive(Clone, Copy, Default)]
@@ -91,6 +93,13 @@ impl<'a> Layout<'a> {
     /// Whether `node` or one of the nearest `levels` elements around it has this role.
     pub fn is_within(&self, node: Node<'a>, levels: usize, role: Role) -> bool {
         self.near(node, levels)
+            .any(|element| self.has(element, role))
+    }
+
+    /// Whether an element with this role holds `node` and hardly anything else.
+    pub fn is_wrapped_in(&self, node: Node<'a>, role: Role) -> bool {
+        self.near(node, MAX_WRAPPERS)
+            .take_while(|element| self.text_length(*element) <= MAX_WRAPPED_TEXT)
             .any(|element| self.has(element, role))
     }
 
@@ -186,17 +195,22 @@ impl<'a> Layout<'a> {
 
 fn is_buy_control(dom: &Dom, element: Node) -> bool {
     let is_named = || {
-        let mut names = ["class", "id", "name", "value"]
+        let mut names = ["class", "id"]
             .into_iter()
+            .chain(dom::PURPOSE)
             .filter_map(|name| element.attr(name));
         names.any(|name| vocabulary::BUY_NAME.is_match(name))
     };
+    let says_so = || dom.span(element).len() <= 16 && says_buy(&dom.text(element));
+    let is_drawn_as_a_button = || {
+        let class = element.attr("class").unwrap_or_default();
+        class.contains("btn") || class.contains("utton")
+    };
     match element.name() {
-        Some("a" | "button") => {
-            is_named() || dom.span(element).len() <= 16 && says_buy(&dom.text(element))
-        }
+        Some("a" | "button") => is_named() || says_so(),
         Some("input") => is_named() || element.attr("value").is_some_and(says_buy),
-        Some("form" | "div" | "span") => is_named(),
+        Some("form" | "img") => is_named(),
+        Some("div" | "span") => is_named() || is_drawn_as_a_button() && says_so(),
         _ => false,
     }
 }

@@ -2,6 +2,7 @@
 
 mod amounts;
 pub mod codes;
+mod hidden_data;
 mod layout;
 pub mod outline;
 mod prices;
@@ -26,14 +27,15 @@ const BARE_PRICE_REACH: usize = 2_000;
 
 /// A test cheap enough for every page. News is not read, unless a blog engine runs a shop there.
 pub fn may_be_a_shop(page: &Page) -> bool {
-    if !page.has_control && !starts_with_an_amount(page.from_heading) {
+    let has_amount = starts_with_an_amount(page.from_heading);
+    if !has_amount && !page.has_control {
         return false;
     }
     let is_news = |block: &&str| block.contains("NewsArticle\"") || block.contains("BlogPosting\"");
     if page.meta("article:published_time").is_some() || page.json_ld.iter().any(is_news) {
         return page.html.contains("name=\"add-to-cart\"");
     }
-    !page.has_control || vocabulary::SHOP_SOURCE.is_match(page.html)
+    has_amount || vocabulary::SHOP_SOURCE.is_match(page.html)
 }
 
 /// Whether `$`, `£` or one of Unicode's currency signs, such as `€`, stands early and by a digit.
@@ -58,19 +60,34 @@ pub struct Shown {
     pub is_certain: bool,
 }
 
-/// `is_known` says that the page itself claims to be a product's.
-pub fn read(outline: &Outline, dom: &Dom, is_known: bool, hints: &Hints) -> Option<Shown> {
+/// `stated` is what the page's markup says, if it claims to be a product's.
+pub fn read(
+    outline: &Outline,
+    dom: &Dom,
+    stated: Option<&Product>,
+    hints: &Hints,
+) -> Option<Shown> {
     let layout = Layout::of(dom)?;
     let availability = stock(&layout);
-    let is_for_sale = is_known || layout.has_own_buy_control() || codes::has_label(outline);
-    let is_doubtful = !is_for_sale || availability.is_some_and(availability::is_gone);
+    let (is_known, has_code) = (stated.is_some(), codes::has_label(outline));
+    let is_for_sale = is_known || has_code || layout.has_own_buy_control();
+    let stated_stock =
+        stated.and_then(|stated| availability::short_name(stated.availability.as_ref()?));
+    let is_doubtful = !is_for_sale
+        || availability
+            .or(stated_stock)
+            .is_some_and(availability::is_gone);
     let least = if is_doubtful {
         prices::SURE
     } else {
         prices::LIKELY
     };
-    let offer =
-        prices::best(&layout, hints.currency.as_deref()).filter(|offer| offer.score >= least);
+    let offer = prices::best(
+        &layout,
+        &hidden_data::prices(outline.html),
+        hints.currency.as_deref(),
+    )
+    .filter(|offer| offer.score >= least);
     let mut product = Product {
         name: outline.name(),
         availability: availability.map(str::to_owned),
@@ -78,7 +95,9 @@ pub fn read(outline: &Outline, dom: &Dom, is_known: bool, hints: &Hints) -> Opti
         ..Product::default()
     };
     let Some(offer) = offer else {
-        let is_product = is_known || is_for_sale && availability.is_some();
+        let is_product = is_known
+            || is_for_sale && availability.is_some()
+            || has_code && layout.has_own_buy_control();
         return is_product.then_some(Shown {
             product,
             is_certain: false,

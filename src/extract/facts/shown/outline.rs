@@ -5,12 +5,10 @@ use crate::extract::facts::dom::offset;
 use crate::extract::facts::price::{Price, size};
 use crate::extract::facts::{Page, availability};
 use crate::extract::html::entities::decode_text;
-use crate::extract::html::name::{A, DIV, H1, H2, H3, INPUT, Name, TITLE};
+use crate::extract::html::name::{A, BUTTON, DIV, FORM, H1, H2, H3, INPUT, Name, TITLE};
 use crate::extract::html::tokenizer::{Token, Tokenizer};
 use std::ops::Range;
 
-const BUTTON: Name = Name::of(b"button");
-const FORM: Name = Name::of(b"form");
 const MAX_HEADINGS: usize = 100;
 const MIN_TITLE_START: usize = 15;
 const MAX_HEADING_RUNS: usize = 8;
@@ -31,7 +29,10 @@ pub struct Outline<'a> {
     pub runs: Vec<&'a str>,
     /// For each run, the attributes of the last start tag before it.
     pub openers: Vec<&'a str>,
-    has_buy_control: bool,
+    /// The attributes of each link, button, field and form.
+    controls: Vec<&'a str>,
+    /// The runs within links and buttons.
+    captions: Vec<&'a str>,
 }
 
 pub struct Heading {
@@ -51,7 +52,8 @@ impl<'a> Outline<'a> {
             heading: None,
             runs: Vec::new(),
             openers: Vec::new(),
-            has_buy_control: false,
+            controls: Vec::new(),
+            captions: Vec::new(),
         };
         let mut headings: Vec<Heading> = Vec::new();
         let (mut in_heading, mut in_control, mut has_title) = (false, false, false);
@@ -63,8 +65,7 @@ impl<'a> Outline<'a> {
                 Token::Text(text) => {
                     outline.runs.push(text.trim_ascii());
                     outline.openers.push(opener);
-                    outline.has_buy_control |=
-                        in_control && !outline.has_buy_control && says_buy(text);
+                    outline.captions.extend(in_control.then_some(text));
                     if let Some(heading) = headings.last_mut().filter(|_| in_heading) {
                         heading.runs.end += 1;
                         in_heading = heading.runs.len() < MAX_HEADING_RUNS;
@@ -79,8 +80,7 @@ impl<'a> Outline<'a> {
                         }
                         A | BUTTON | INPUT | FORM => {
                             in_control |= matches!(tag.name, A | BUTTON);
-                            outline.has_buy_control = outline.has_buy_control
-                                || vocabulary::BUY_NAME.is_match(tag.source());
+                            outline.controls.push(tag.source());
                         }
                         H1 | H2 | H3
                             if !in_heading
@@ -182,12 +182,20 @@ impl<'a> Outline<'a> {
 
     pub fn is_of_a_product(&self) -> bool {
         self.heading.is_some()
-            && (self.has_buy_control
+            && (self
+                .runs_from_heading()
+                .filter_map(short_price)
+                .any(|price| price.sign.is_some())
                 || codes::has_label(self)
-                || self
-                    .runs_from_heading()
-                    .filter_map(short_price)
-                    .any(|price| price.sign.is_some()))
+                || self.has_buy_control())
+    }
+
+    fn has_buy_control(&self) -> bool {
+        self.captions.iter().any(|caption| says_buy(caption))
+            || self
+                .controls
+                .iter()
+                .any(|control| vocabulary::BUY_NAME.is_match(control))
     }
 
     fn runs_from_heading(&self) -> impl Iterator<Item = &'a str> {
@@ -222,6 +230,15 @@ impl<'a> Outline<'a> {
                 run.split(|c: char| !c.is_ascii_digit())
                     .any(|digits| digits == whole || digits == last_group)
             })
+    }
+
+    pub fn says_free(&self) -> bool {
+        let is_free = |run: &str| {
+            Price::from_prose(&line(run), None).is_some_and(|price| {
+                price.amount == "0" && (price.sign.is_some() || !run.contains('0'))
+            })
+        };
+        self.runs_from_heading().any(is_free)
     }
 
     pub fn says_gone(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::amounts::{self, Amount};
 use super::layout::Layout;
 use super::role::Role;
-use super::vocabulary::{FORMER_PRICE, NET_PRICE, OTHER_AMOUNT, begins_a_word};
+use super::vocabulary::{FORMER_PRICE, NET_PRICE, OTHER_AMOUNT, PRICE_LABEL, begins_a_word};
 use crate::extract::facts::price::{Price, size};
 
 const MAX_CANDIDATES: usize = 300;
@@ -16,6 +16,8 @@ const BUTTON_REACH: usize = 300;
 pub const LIKELY: f64 = 1.0;
 pub const SURE: f64 = 2.8;
 pub const CERTAIN: f64 = 4.5;
+/// What a price that is not sure must score above every other.
+const CLEAR_LEAD: f64 = 0.5;
 
 pub struct Offer {
     pub price: Price,
@@ -28,23 +30,36 @@ struct Candidate {
     score: f64,
     distance: usize,
     is_former: bool,
+    /// Nothing says that it is some other amount.
+    is_plain: bool,
 }
 
-pub fn best(layout: &Layout, currency: Option<&str>) -> Option<Offer> {
+/// `data` are the prices that the page keeps for its own scripts.
+pub fn best(layout: &Layout, data: &[String], currency: Option<&str>) -> Option<Offer> {
     let amounts = amounts::all(layout, currency).take(MAX_CANDIDATES);
     let mut candidates = Vec::from_iter(amounts.map(|amount| judge(layout, amount)));
+    mark_reduced(&mut candidates);
     mark_unlabelled_reductions(&mut candidates);
     // A page repeats its own price: beside the button, in a bar that follows the reader.
     let total = |candidate: &Candidate| {
         let echoes = candidates
             .iter()
             .filter(|other| other.price.amount == candidate.price.amount && other.score > -2.0);
-        candidate.score + 0.5 * echoes.count().clamp(1, 3) as f64 - 0.5
+        let in_data = f64::from(data.contains(&candidate.price.amount));
+        candidate.score + in_data + 0.5 * echoes.count().clamp(1, 3) as f64 - 0.5
     };
     let best = candidates
         .iter()
         .rev()
         .max_by(|a, b| total(a).total_cmp(&total(b)))?;
+    let is_rival = |other: &Candidate| {
+        other.price.amount != best.price.amount
+            && other.price.sign == best.price.sign
+            && total(best) - total(other) < CLEAR_LEAD
+    };
+    if total(best) < SURE && candidates.iter().any(is_rival) {
+        return None;
+    }
     let list_price = candidates.iter().find(|other| {
         other.is_former
             && other.distance.abs_diff(best.distance) <= LIST_PRICE_REACH
@@ -75,6 +90,26 @@ fn mark_unlabelled_reductions(candidates: &mut [Candidate]) {
     }
 }
 
+/// What follows a struck-out price, and is lower, is the price now.
+fn mark_reduced(candidates: &mut [Candidate]) {
+    for second in 1..candidates.len() {
+        let (former, now) = (&candidates[second - 1], &candidates[second]);
+        if former.is_former
+            && now.is_plain
+            && now.distance.abs_diff(former.distance) <= LIST_PRICE_REACH
+            && (0.25..1.0).contains(&(size(&now.price.amount) / size(&former.price.amount)))
+        {
+            candidates[second].score += 1.0;
+        }
+    }
+}
+
+/// A Chinese, Japanese or Korean character says as much as three letters.
+fn letters(text: &str) -> usize {
+    let letters = text.chars().filter(|c| c.is_alphabetic());
+    letters.map(|c| if c >= '\u{2e80}' { 3 } else { 1 }).sum()
+}
+
 fn judge<'a>(layout: &Layout<'a>, amount: Amount<'a>) -> Candidate {
     let Amount {
         price,
@@ -86,25 +121,28 @@ fn judge<'a>(layout: &Layout<'a>, amount: Amount<'a>) -> Candidate {
     let words = format!("{label} {text} ");
     let is_struck = has(Role::STRUCK, 4);
     let is_former = is_struck || has(Role::FORMER, 2) || begins_a_word(&FORMER_PRICE, &words);
+    let is_named = has(Role::PRICE, 2)
+        || layout.is_wrapped_in(node, Role::PRICE)
+        || begins_a_word(&PRICE_LABEL, &words);
+    let is_extra = has(Role::EXTRA, 3);
+    let is_other = begins_a_word(&OTHER_AMOUNT, &words);
+    let is_net = has(Role::NET, 2) || begins_a_word(&NET_PRICE, &words);
     let distance = layout.distance(node);
     let beside_button = layout
         .distance_to_buy_control(node)
         .is_some_and(|distance| distance <= BUTTON_REACH);
     let signals = [
-        (has(Role::PRICE, 2), 2.0),
+        (is_named, 2.0),
         (has(Role::PRICE, 5), 1.0),
         (has(Role::CURRENT, 3) && !is_former, 1.0),
         (beside_button, 1.5),
         (price.sign.is_none(), -2.0),
         (is_former, -2.0),
         (is_struck, -10.0),
-        (has(Role::EXTRA, 3), -3.0),
-        (begins_a_word(&OTHER_AMOUNT, &words), -4.0),
-        (has(Role::NET, 2) || begins_a_word(&NET_PRICE, &words), -2.5),
-        (
-            text.chars().filter(|c| c.is_alphabetic()).count() > 20,
-            -2.0,
-        ),
+        (is_extra, -3.0),
+        (is_other, -4.0),
+        (is_net, -2.5),
+        (letters(&text) > 20, -2.0),
         (layout.is_hidden(node), -2.5),
     ];
     let points: f64 = signals
@@ -118,5 +156,6 @@ fn judge<'a>(layout: &Layout<'a>, amount: Amount<'a>) -> Candidate {
         score,
         distance,
         is_former,
+        is_plain: !(is_former || is_extra || is_other || is_net),
     }
 }

@@ -68,7 +68,10 @@ impl Role {
                 Meaning::IsNot(role) => denied |= role.0,
             }
         }
-        if Role(given).includes(Role::PRICE) {
+        // `shipping-price` names no price of the product.
+        if Role(given).includes(Role::EXTRA) {
+            denied |= Role::PRICE.0;
+        } else if Role(given).includes(Role::PRICE) {
             given |= given_to_a_price;
         }
         Role(given & !denied)

@@ -20,7 +20,9 @@ fn any_case(words: &str) -> AhoCorasick {
 pub fn begins_a_word(stems: &AhoCorasick, text: &str) -> bool {
     stems.find_overlapping_iter(text).any(|found| {
         let (before, stem) = text.split_at(found.start());
-        !(before.ends_with(char::is_alphabetic) && stem.starts_with(char::is_alphabetic))
+        // Scripts that have no capitals mostly have no spaces either, or join their prefixes.
+        let has_case = |c: char| c.is_lowercase() || c.is_uppercase();
+        !(before.ends_with(has_case) && stem.starts_with(has_case))
     })
 }
 
@@ -28,7 +30,7 @@ pub fn begins_a_word(stems: &AhoCorasick, text: &str) -> bool {
 pub static SHOP_SOURCE: Words = LazyLock::new(|| {
     let words = [
         "price", "Price", "€", "£", "&euro", "&pound", "o cart", "o Cart", "zł", "Kč", "руб",
-        "preco", "precio",
+        "preco", "precio", "prezzo", "Preis", "PRICE", "円", "元",
     ];
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
@@ -42,30 +44,41 @@ pub static BUY_NAME: Words = LazyLock::new(|| {
         "addtocart|add-to-cart|add_to_cart|add to cart|add2cart|addcart|add-cart|add_cart|cart/add|cart-add|cart_add|\
         cartadd|tobasket|to-basket|to_basket|to basket|add2basket|addbasket|add-basket|basket/add|addtobag|add-to-bag|\
         add_to_bag|add to bag|button-cart|btn-cart|buy-button|buybutton|buy_button|btn-buy|btn_buy|btnbuy|buy-btn|\
-        buy_btn|buybtn|button-buy|buy-now|buynow|buy_now|au panier|al carrello|den warenkorb|al carrito",
+        buy_btn|buybtn|button-buy|buy-now|buynow|buy_now|cart.add|basket.add|addtoorder|\
+        au panier|al carrello|den warenkorb|al carrito",
     )
 });
 
 /// On the face of a control.
 pub static BUY_TEXT: Words = LazyLock::new(|| {
     any_case(
-        "to cart|to basket|to bag|to trolley|to shopping|to my bag|to my basket|buy now|buy it now|au panier|acheter|achat immédiat|compralo|sofort-kaufen|\
-        al carrello|nel carrello|acquista|den warenkorb|zum warenkorb|den einkaufswagen|jetzt kaufen|al carrito|\
+        "to cart|to basket|to bag|to trolley|to shopping|to my bag|to my basket|buy now|buy it now|au panier|acheter|achat immédiat|compralo|\
+        al carrello|nel carrello|acquista|den warenkorb|zum warenkorb|den einkaufswagen|al carrito|\
         al carro|a la cesta|a la bolsa|comprar|ao carrinho|ao cesto|in winkelwagen|in winkelmand|aan winkelwagen|\
         do koszyka|kup teraz|do košíku|do košíka|koupit|kosárba|în coș|in cos|v košarico|u košaricu|u korpu|\
         i varukorg|i kundvagn|i kurv|i handlekurv|ostoskoriin|ostukorvi|į krepšelį|grozā|grozam|sepete ekle|\
         στο καλάθι|в корзину|купить|купити|в кошик|до кошика|купи|в количката|ke keranjang|vào giỏ|mua ngay|\
-        カートに|購物車|购物车|장바구니|ตะกร้า|السلة|سبد خرید|הוסף לסל|הוספה לסל",
+        order now|place bid|kaufen|bestellen|commander|aggiungi al|kúpiť|cumpără|satın al|lägg i|legg i|læg i|lisa korvi|\
+        αγορά|заказать|поръча|購買|购买|購入|구매|カートに|購物車|购物车|장바구니|ตะกร้า|السلة|سبد خرید|הוסף לסל|הוספה לסל",
+    )
+});
+
+/// Before an amount, where no class says that it is a price.
+pub static PRICE_LABEL: Words = LazyLock::new(|| {
+    any_case(
+        "price|prix|preis|prezzo|precio|preço|prijs|pris|cena|cijena|preț|hinta|hind|kaina|fiyat|harga|giá|τιμή|цена|\
+        ціна|стоимость|價|价|価格|가격|판매가|ราคา|מחיר|السعر|قیمت",
     )
 });
 
 /// Beside an amount that is not what the product costs.
 pub static OTHER_AMOUNT: Words = LazyLock::new(|| {
     any_case(
-        "ship|deliver|postage|save|saving|off |discount|coupon|voucher|orders|over |month|/mo|per week|instal|deposit|\
+        "approx|ship|deliver|postage|save|saving|off |discount|coupon|voucher|orders|over |month|/mo|per week|instal|deposit|\
         credit|gift card|reward|warranty|livraison|économi|remise|mois|éco-part|frais|spedizion|consegna|risparmi|\
         sconto|mese|rate da|versand|liefer|spar|rabatt|monat|envío|envio|ahorr|descuento|cuota|/mes|frete|econom|\
         desconto|juros|parcel|x de|verzend|bespaar|korting|dostaw|oszczędz|doprav|ušetř|livrare|достав|скидк|эконом|\
+        運費|运费|免運|宅配|每期|分期|折價|优惠券|送料|ポイント|배송|적립|משלוח|توصيل|شحن|kargo|taksit|frakt|szállít|ongkir|\
         мес|кредит|рассроч|бонус|/kg|/ kg|/l)|/ l)|/100|/ 100|per kg|/ounce|/ ounce|/ count|/ unit",
     )
 });
@@ -75,7 +88,8 @@ pub static FORMER_PRICE: Words = LazyLock::new(|| {
     any_case(
         "was |was:|list price|rrp|r.r.p|msrp|retail price|regular price|original price|old price|compare at|\
         prix conseillé|ancien prix|au lieu de|prix public|consigliato|listino|precedente|invece di|anziché|uvp|statt|\
-        unverb|antes|pvp|recomendado|adviesprijs|běžná cena|původní|старая цена",
+        unverb|antes|pvp|recomendado|adviesprijs|běžná cena|původní|старая цена|\
+        原價|原价|定價|建議售價|市價|市场价|定価|通常価格|정가",
     )
 });
 
@@ -98,7 +112,7 @@ pub const SKU_LABELS: &str = "sku|skuid|skuno|skucode|skunumber|productsku|items
     kódproduktu|kódzboží|katalogovéčíslo|codprodus|cikkszám|termékkód|tootekood|produktakods|preceskods|\
     prekėskodas|tuotenumero|tuotekoodi|šifraartikla|šifraproizvoda|šifraizdelka|ürünkodu|stokkodu|артикул|\
     кодтовара|кодтовару|кодпродукта|κωδικόςπροϊόντος|商品番号|商品コード|品番|货号|商品编号|상품코드|\
-    mãsảnphẩm|kodeproduk|รหัสสินค้า|מקט|رمزالمنتج";
+    mãsảnphẩm|kodeproduk|รหัสสินค้า|מקט|קודמוצר|商品編號|رمزالمنتج";
 
 /// Words that mean the same only close to the product's name.
 pub const LOOSE_SKU_LABELS: &str = "code|item|ref|reference|article|art|style|id|réf|référence|codice|cod|rif|\

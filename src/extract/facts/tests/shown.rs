@@ -45,6 +45,7 @@ fn other_amounts_are_not_the_price() {
         "<p class=price style='display: none'>£1.00</p>",
         "<p data-testid=list-price>£60.00</p>",
         "<p class=price>£60.00</p>",
+        "<p class=price>運費 £5.00</p>",
     ] {
         check(
             &page(&format!(
@@ -202,6 +203,11 @@ fn a_sku_needs_a_label_a_class_or_a_confirmed_id() {
         "<input type=hidden name=product value=70412>",
         Some("70412"),
     );
+    sku(r#"<script>track({"itemId":70412})</script>"#, Some("70412"));
+    sku(
+        r#"<a href="/login?id=70412">Sign in</a><i data-id="704120"></i>"#,
+        None,
+    );
     sku("<p>Use code SPRING10 at checkout<p>Item 2 of 3", None);
     sku("", None);
 }
@@ -220,6 +226,7 @@ fn a_labelled_sku_beats_the_page_s_id_but_no_other_markup() {
         );
     };
     with("70412", "555-A");
+    with("Oak stool", "555-A");
     with("OS-204", "OS-204");
 }
 
@@ -236,5 +243,68 @@ fn a_page_with_nothing_to_press_needs_an_amount_under_its_heading() {
                 json!([{"price": "45"}]),
             );
         }
+    }
+}
+
+#[test]
+fn of_two_unnamed_amounts_one_needs_a_sign_in_its_favour() {
+    let with = |first: &str, second: &str| {
+        page(&format!(
+            "<p>SKU: OS-204<p>{first}<p>Hand made from a single plank<p>{second}</p>{BUTTON}"
+        ))
+    };
+    check(
+        &with("£45", "£8"),
+        json!([{"price": null, "sku": "OS-204"}]),
+    );
+    for second in [
+        "Price: £8",
+        "售價 8 元",
+        "<s>£12</s> £8",
+        r#"£8<script>view({"price":"8.00"})</script>"#,
+        "<span class=price><b><i>£8</i></b></span>",
+    ] {
+        check(&with("£45", second), json!([{"price": "8"}]));
+    }
+}
+
+#[test]
+fn a_charge_for_delivery_is_no_price_even_alone() {
+    let body = format!("<p>SKU: OS-204<p class=shipping-price>£4.00</p>{BUTTON}");
+    check(&page(&body), json!([{"price": null}]));
+}
+
+#[test]
+fn a_control_is_known_by_its_looks_or_by_what_it_runs() {
+    let with = |control: &str| page(&format!("<p>£45</p>{control}"));
+    for control in [
+        "<div class=btn>Add to basket</div>",
+        "<a href='javascript:addToCart(4)'><img src=go.gif></a>",
+        "<form action=/cart/add><input type=image src=go.gif></form>",
+    ] {
+        check(&with(control), json!([{"price": "45"}]));
+    }
+    check(&with("<div>Add to basket</div>"), json!([]));
+}
+
+#[test]
+fn what_is_shown_decides_between_two_kinds_of_markup() {
+    let with = |shown| {
+        page(&format!(
+            "<meta property=product:price:amount content=70>{}<p class=price>{shown} €<p>From 50 € to 70 €",
+            script(product("Oak stool", 50))
+        ))
+    };
+    check(&with(70), json!([{"price": "70"}]));
+    check(&with(50), json!([{"price": "50", "source": "json-ld"}]));
+}
+
+#[test]
+fn a_marked_price_of_zero_counts_only_if_it_is_shown() {
+    let mut stool = product("Oak stool", 0);
+    stool["sku"] = json!("OS-204");
+    for (shown, price) in [("Ask us", None), ("Free", Some("0")), ("0,00 €", Some("0"))] {
+        let body = format!("{}<p>{shown}", script(stool.clone()));
+        check(&page(&body), json!([{"price": price}]));
     }
 }
