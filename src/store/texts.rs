@@ -29,6 +29,7 @@ pub struct StoredArticle {
 
 thread_local! {
     static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> = RefCell::new(zstd::bulk::Compressor::new(1).expect("level 1 is valid"));
+    static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
 }
 
 impl StoredArticle {
@@ -40,7 +41,11 @@ impl StoredArticle {
     }
 
     pub fn unpack(packed: &[u8]) -> Result<Self> {
-        Ok(serde_json::from_slice(&zstd::decode_all(packed)?).map_err(std::io::Error::from)?)
+        // `pack` writes the size. Without one, there is no room, and decompressing fails.
+        let size = zstd::zstd_safe::get_frame_content_size(packed).unwrap_or_default();
+        let room = size.unwrap_or_default() as usize;
+        let json = DECOMPRESSOR.with_borrow_mut(|context| context.decompress(packed, room))?;
+        Ok(serde_json::from_slice(&json).map_err(std::io::Error::from)?)
     }
 }
 
