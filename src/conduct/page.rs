@@ -148,6 +148,10 @@ impl Page {
         self.purpose == Purpose::Seed || (self.purpose == Purpose::Page && self.depth == 0)
     }
 
+    pub fn was_refused(&self) -> bool {
+        matches!(self.outcome, Some(Outcome::Refused | Outcome::Challenge))
+    }
+
     pub fn facts(&self) -> u32 {
         self.copy.as_ref().map_or(0, |copy| copy.facts)
     }

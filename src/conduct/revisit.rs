@@ -99,7 +99,11 @@ pub fn promote(page: &mut Page, lastmod: Time, schedule: &Schedule, now: Time) -
     else {
         return false;
     };
-    if page.bar.is_some() || page.rank == Rank::Next || page.due == Time::NEVER {
+    if page.bar.is_some()
+        || page.was_refused()
+        || page.rank == Rank::Next
+        || page.due == Time::NEVER
+    {
         return false;
     }
     let before = (page.rank, page.due, page.history);

@@ -206,6 +206,10 @@ impl Conduct {
         if page.bar == Some(Bar::Refused) {
             return for_good(Bar::Refused);
         }
+        // A refused seed or sitemap has no bar, and a caller may ask for it before its later day.
+        if page.was_refused() && now < page.due {
+            return Clearance::Barred(Bar::Refused, page.due);
+        }
         if let Err(bar) = scope::check(
             &self.settings,
             url,

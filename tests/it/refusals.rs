@@ -69,6 +69,28 @@ fn a_refused_seed_is_asked_again_on_a_later_day_or_after_resume() {
 }
 
 #[test]
+fn neither_a_sitemap_nor_a_caller_brings_a_refused_seed_forward() {
+    let world = World::new();
+    let site = world.site();
+    world.list("schedule.revisit = 'adaptive'", &[&site]);
+    let lastmod = (world.now() + chrono::TimeDelta::hours(1)).to_rfc3339();
+    let entry = format!(
+        "<url><loc>{}</loc><lastmod>{lastmod}</lastmod></url>",
+        site.at("/")
+    );
+    site.on("/", status(403)).on(
+        "/sitemap.xml",
+        Reply::of("application/xml", format!("<urlset>{entry}</urlset>")),
+    );
+    world.crawl(&[&site]);
+    world.skip(2 * HOUR);
+    world.crawl(&[&site]);
+    let _service = world.serve();
+    assert_eq!(world.run(&["ctl", "fetch", &site.url]).0, 1);
+    assert_eq!(site.count("/"), 1);
+}
+
+#[test]
 fn the_ladder_is_one_day_three_and_seven_then_closed() {
     let world = World::new();
     let site = world.site();
