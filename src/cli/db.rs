@@ -22,6 +22,8 @@ pub enum Db {
         #[arg(env = "HOUSEGUEST_COPY_TO", hide_env_values = true)]
         to: String,
     },
+    /// Rebuild a SQLite file of any size, so that nothing erased lingers in it. Requests wait meanwhile
+    Scrub,
 }
 
 impl Db {
@@ -69,6 +71,13 @@ impl Db {
                     .copy_to(&mut Store::unchecked(&to)?)?;
                 let all: usize = rows.values().sum();
                 context.answer(&json!({"rows": rows}), format!("Copied {all} rows. Now set `database` in the policy, or HOUSEGUEST_DATABASE."))?;
+            }
+            Self::Scrub => {
+                context.store(&policy)?.scrub_wholly()?;
+                context.answer(
+                    &json!({"scrubbed": true}),
+                    "The file and its log hold nothing that was erased.",
+                )?;
             }
             Self::Backup { file } => {
                 context.store(&policy)?.back_up(&file)?;

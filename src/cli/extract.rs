@@ -2,6 +2,7 @@
 
 use super::context::read_file;
 use super::{Context, Done};
+use crate::actors::parser::extractor;
 use crate::actors::{STACK_BYTES, clock};
 use crate::conduct::DAY;
 use crate::extract::{self, Document, Wanted};
@@ -10,6 +11,7 @@ use chrono::NaiveDate;
 use serde_json::json;
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use url::Url;
 
 #[derive(clap::Args)]
@@ -30,7 +32,7 @@ pub struct Extract {
 impl Extract {
     pub fn run(self, context: &Context) -> Done {
         let (policy, body, now) = (
-            context.policy_or_defaults()?,
+            Arc::new(context.policy_or_defaults()?),
             read_file(&self.file)?,
             clock::now(),
         );
@@ -54,7 +56,8 @@ impl Extract {
         };
         let read = || {
             let mut seen = HashSet::new();
-            extract::read(document, wanted, &mut |hash| !seen.insert(hash))
+            let reading = extract::read(document, wanted, &mut |hash| !seen.insert(hash));
+            extractor::revise(reading, document, wanted, &policy)
         };
         let reading = std::thread::scope(|scope| {
             std::thread::Builder::new()
@@ -86,6 +89,6 @@ impl Extract {
             "problem": reading.problem,
         });
         crate::export::write_json_line(&mut std::io::stdout().lock(), &answer)?;
-        Ok(true)
+        Ok(!reading.facts_unknown)
     }
 }

@@ -3,7 +3,8 @@
 use super::adaptive::History;
 use super::normal_form::{self, PageKey};
 use super::outcome::Outcome;
-use super::{Time, coded};
+use super::{HOUR, Time, coded};
+use crate::policy::{Keep, Span};
 
 pub const MAX_REDIRECTS: u8 = 10;
 
@@ -119,6 +120,14 @@ pub struct Snapshot {
     pub facts: u32,
     /// When the page's only event is over.
     pub event_ends: Option<Time>,
+}
+
+impl Snapshot {
+    /// Whether the clean-up may erase what was kept before a visit that is under way can land.
+    pub fn may_have_expired(&self, keep: &Keep, now: Time) -> bool {
+        let has_run_out = |lifetime: Span| self.checked_at + lifetime.0 < now + HOUR;
+        keep.lifetime.0.is_some_and(has_run_out)
+    }
 }
 
 impl Page {

@@ -107,12 +107,16 @@ pub struct Reading {
     /// Where a meta refresh leads.
     pub refresh: Option<Url>,
     pub links: Vec<Link>,
+    /// With `Wanted::text`: the links to other hosts, whether they were seen before or not.
+    pub outward: Vec<Url>,
     pub images: Vec<Url>,
     pub article: Option<Article>,
     /// The page's main thing comes first.
     pub facts: Vec<Fact>,
     /// Why part of the document was left unread, in words for the operator.
     pub problem: Option<String>,
+    /// The operator's extractor failed, so `facts` says nothing of what the document shows.
+    pub facts_unknown: bool,
 }
 
 type Seen<'a> = &'a mut dyn FnMut(u64) -> bool;

@@ -163,6 +163,7 @@ impl Sample {
             id: digest(format!("{url}#{at}").as_bytes()),
             url: url.into(),
             data: fact.to_string(),
+            ..Sighting::default()
         };
         let content = Content {
             facts: facts.iter().enumerate().map(sighting).collect(),
@@ -224,6 +225,7 @@ pub fn text(words: &str) -> Option<Text> {
     };
     Some(Text {
         digest: Some(digest(words.as_bytes())),
+        canonical: None,
         expires_at: None,
         packed: article.pack(),
     })

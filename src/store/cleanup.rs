@@ -1,9 +1,11 @@
 //! Erasing what has outlived the retention settings, a slice at a time so that requests go on meanwhile.
 
+use super::changes::Kind;
 use super::ledger::first_id_at;
 use super::schema::{
     changes, crawl, inbox, pages, prices, request_totals, requests, sightings, texts,
 };
+use super::yields::is_doubted;
 use super::{Result, Store};
 use crate::conduct::page::Bar;
 use crate::conduct::{DAY, Time};
@@ -19,6 +21,7 @@ const SLICE: i64 = 2000;
 pub struct Sweep {
     /// The last page looked at, or `None` once they all have been.
     page: Option<(i64, i64)>,
+    /// Rows that must leave no trace. The ledger's and the feed's own retention only saves room.
     pub erased: usize,
     pub is_done: bool,
 }
@@ -37,9 +40,9 @@ impl Store {
     /// One slice. Call it again until the sweep is done, and then `scrub` if anything was erased.
     pub fn clean_up(&mut self, mut sweep: Sweep, policy: &Policy, now: Time) -> Result<Sweep> {
         let keep = &policy.keep;
-        let mut erased = self.total_requests(now - keep.at_most(keep.ledger).0)?
-            + self.expire_changes(now - keep.at_most(keep.changes).0)?
-            + self.expire_unavailable(now)?;
+        let rolled_off = self.total_requests(now - keep.at_most(keep.ledger).0)?
+            + self.expire_changes(now - keep.at_most(keep.changes).0)?;
+        let mut erased = self.expire_unavailable(now)?;
         let old_mail = inbox::table.filter(
             inbox::at
                 .lt((now - policy.public.keep_emails.0).0)
@@ -54,14 +57,20 @@ impl Store {
         )?;
         match keep.lifetime.0 {
             Some(lifetime) => {
-                erased += self.expire_prices(now - lifetime.0)?
-                    + self.expire_pages(&mut sweep, now - lifetime.0, now)?
+                erased += rolled_off
+                    + self.expire_prices(now - lifetime.0)?
+                    + self.expire_stale(now - lifetime.0, now)?
+                    + self.expire_pages(&mut sweep, now - lifetime.0, now)?;
+                // What has expired does not live on in the news of its end.
+                for change in &mut self.changes {
+                    change.url.take_if(|_| change.change == Kind::Gone as i16);
+                }
             }
             None => sweep.page = None,
         }
         Ok(Sweep {
             erased: sweep.erased + erased,
-            is_done: erased == 0 && sweep.page.is_none(),
+            is_done: rolled_off + erased == 0 && sweep.page.is_none(),
             ..sweep
         })
     }
@@ -160,6 +169,22 @@ impl Store {
         Ok(found.len())
     }
 
+    /// Facts that a page stopped showing long ago, although it still answers.
+    fn expire_stale(&mut self, before: Time, now: Time) -> Result<usize> {
+        use sightings::{fact, last_seen, page, site};
+        let stale = sightings::table.filter(is_doubted().and(last_seen.lt(before.0)));
+        let old: Vec<(i64, i64, i64)> = load!(self, stale.limit(SLICE).select((site, page, fact)))?;
+        for &(id, key, thing) in &old {
+            run!(
+                self,
+                diesel::delete(sightings::table.find((id, key, thing)))
+            )?;
+            self.settle_fact(id, thing, now)?;
+            self.erase_prices_of_gone(id, vec![thing])?;
+        }
+        Ok(old.len())
+    }
+
     fn expire_pages(&mut self, sweep: &mut Sweep, before: Time, now: Time) -> Result<usize> {
         use pages::{bar, checked_at, due, key, site, tried_at};
         type Dates = (i64, i64, Option<i64>, Option<i64>, i64, Option<i16>);
@@ -181,12 +206,7 @@ impl Store {
             0,
         );
         for (id, page, checked, tried, next, barred) in rows {
-            // A page that still answers may have facts that it stopped showing long ago.
-            let on_page =
-                sightings::table.filter(sightings::site.eq(id).and(sightings::page.eq(page)));
-            let has_old_facts = checked.is_some()
-                && count!(self, on_page.filter(sightings::last_seen.lt(before.0)))? > 0;
-            if is_old(checked) || has_old_facts {
+            if is_old(checked) {
                 self.erase_page(id, page, None, now)?;
                 erased += 1;
             }
@@ -196,12 +216,6 @@ impl Store {
                 self.count_pages(id, -1)?;
             }
         }
-        self.changes.iter_mut().for_each(|change| {
-            change.url = change
-                .url
-                .take()
-                .filter(|_| change.change != super::changes::Kind::Gone as i16)
-        });
         Ok(erased)
     }
 }

@@ -75,7 +75,7 @@ impl Store {
             decision,
             Decision::Takedown { .. } | Decision::Remove { erase: true, .. }
         ) {
-            self.read(|store| store.scrub(true))?;
+            return Ok(answer + self.read(|store| store.scrub(true))?);
         }
         Ok(answer)
     }

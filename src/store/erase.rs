@@ -1,19 +1,19 @@
 //! Erasing what was kept of a page, a URL or a whole site.
 
 use super::changes::{Kind, Subject};
-use super::schema::{changes, inbox, pages, prices, requests, sightings, takedowns};
+use super::schema::{
+    bodies, changes, evidence, facts, inbox, pages, prices, requests, sightings, takedowns,
+};
+use super::takedowns::Takedowns;
 use super::{Result, Store};
 use crate::conduct::Time;
 use crate::conduct::normal_form::{self, PageKey};
+use crate::conduct::page::{Bar, Page};
 use crate::policy::{SiteId, SiteName};
-use diesel::dsl::sql;
 use diesel::prelude::*;
-use diesel::sql_types::BigInt;
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use url::Url;
-
-/// Up to this size, a SQLite file is rebuilt after an erasure.
-const REBUILT_BYTES: i64 = 32_000_000;
 
 impl Store {
     /// Erases a page's facts and text. Its URL stays known. `url` is what `changes` may say of it.
@@ -58,17 +58,26 @@ impl Store {
         url: Option<&str>,
         now: Time,
     ) -> Result<()> {
-        for fact in self.forget_page(site, key, url, now)? {
-            if count!(self, super::schema::facts::table.find(fact))? == 0 {
-                run!(
-                    self,
-                    diesel::delete(
-                        prices::table.filter(prices::site.eq(site).and(prices::fact.eq(fact)))
-                    )
-                )?;
+        let shown = self.forget_page(site, key, url, now)?;
+        self.erase_prices_of_gone(site, shown).map(drop)
+    }
+
+    /// Gives those of the facts that are gone.
+    pub(super) fn erase_prices_of_gone(
+        &mut self,
+        site: SiteId,
+        facts: Vec<i64>,
+    ) -> Result<Vec<i64>> {
+        let mut gone = Vec::new();
+        for fact in facts {
+            if count!(self, facts::table.find(fact))? == 0 {
+                let history =
+                    prices::table.filter(prices::site.eq(site).and(prices::fact.eq(fact)));
+                run!(self, diesel::delete(history))?;
+                gone.push(fact);
             }
         }
-        Ok(())
+        Ok(gone)
     }
 
     /// Erases a URL from every table, under each of its spellings, and forbids reading it again.
@@ -96,50 +105,86 @@ impl Store {
             }
             Ok(())
         })?;
+        // First, so that a fact which another page still shows starts a new history there.
+        let priced =
+            prices::table.filter(prices::site.eq(site).and(prices::url.eq_any(&spellings)));
+        run!(self, diesel::delete(priced))?;
+        let mut gone = Vec::new();
         for spelling in &spellings {
-            let page = normal_form::key(spelling);
-            let elsewhere = sightings::table.filter(
-                sightings::site
-                    .eq(site)
-                    .and(sightings::url.eq(spelling))
-                    .and(sightings::page.ne(page)),
-            );
-            let shown: Vec<i64> =
-                load!(self, diesel::delete(elsewhere).returning(sightings::fact))?;
-            shown
-                .into_iter()
-                .try_for_each(|fact| self.settle_fact(site, fact, now))?;
-            self.erase_page(site, page, None, now)?;
-            let removed = run!(self, diesel::delete(pages::table.find((site, page))))?;
-            self.count_pages(site, -(removed as i32))?;
+            gone.extend(self.remove_page(site, spelling, now)?);
         }
-        self.changes
-            .iter_mut()
-            .for_each(|change| drop(change.url.take_if(|url| spellings.contains(url))));
+        if url.path() != "/robots.txt" {
+            self.erase_terms(site, &spellings)?;
+        }
+        self.erase_mentions(site, &spellings, &gone)
+    }
+
+    /// Removes a page, and its facts from the lists that show them. Gives the facts that went.
+    fn remove_page(&mut self, site: SiteId, url: &str, now: Time) -> Result<Vec<i64>> {
+        let page = normal_form::key(url);
+        let elsewhere = sightings::table
+            .filter(sightings::site.eq(site).and(sightings::url.eq(url)))
+            .filter(sightings::page.ne(page));
+        let listed: Vec<i64> = load!(self, diesel::delete(elsewhere).returning(sightings::fact))?;
+        for fact in &listed {
+            self.settle_fact(site, *fact, now)?;
+        }
+        let own = self.forget_page(site, page, None, now)?;
+        let removed = run!(self, diesel::delete(pages::table.find((site, page))))?;
+        self.count_pages(site, -(removed as i32))?;
+        self.erase_prices_of_gone(site, [listed, own].concat())
+    }
+
+    fn erase_terms(&mut self, site: SiteId, spellings: &BTreeSet<String>) -> Result<()> {
+        let copies =
+            evidence::table.filter(evidence::site.eq(site).and(evidence::url.eq_any(spellings)));
+        let versions: Vec<i64> = load!(self, diesel::delete(copies).returning(evidence::version))?;
+        // Another site may have the very same terms.
+        let unused = bodies::table
+            .filter(bodies::version.eq_any(versions))
+            .filter(bodies::version.ne_all(evidence::table.select(evidence::version)));
+        run!(self, diesel::delete(unused))?;
+        Ok(())
+    }
+
+    /// A variant's URL is its page's with a little more, so the facts that went lose theirs too.
+    fn erase_mentions(
+        &mut self,
+        site: SiteId,
+        spellings: &BTreeSet<String>,
+        gone: &[i64],
+    ) -> Result<()> {
+        for change in &mut self.changes {
+            change
+                .url
+                .take_if(|url| spellings.contains(url) || gone.contains(&change.key));
+        }
         let nothing = None::<&str>;
+        let about = changes::url.eq_any(spellings).or(changes::key.eq_any(gone));
         run!(
             self,
-            diesel::delete(
-                prices::table.filter(prices::site.eq(site).and(prices::url.eq_any(&spellings)))
-            )
+            diesel::update(changes::table.filter(about)).set(changes::url.eq(nothing))
         )?;
-        run!(
-            self,
-            diesel::update(changes::table.filter(changes::url.eq_any(&spellings)))
-                .set(changes::url.eq(nothing))
-        )?;
-        run!(
-            self,
-            diesel::update(inbox::table.filter(inbox::url.eq_any(&spellings)))
-                .set(inbox::url.eq(nothing))
-        )?;
+        let asking = inbox::table.filter(inbox::url.eq_any(spellings));
+        run!(self, diesel::update(asking).set(inbox::url.eq(nothing)))?;
         let leading_there =
-            pages::table.filter(pages::site.eq(site).and(pages::note.eq_any(&spellings)));
+            pages::table.filter(pages::site.eq(site).and(pages::note.eq_any(spellings)));
         run!(
             self,
             diesel::update(leading_there).set(pages::note.eq(nothing))
         )?;
         Ok(())
+    }
+
+    /// A page that still redirects to a URL that was taken down must not bring that back in its note.
+    pub(super) fn without_takedowns<'a>(page: &'a Page, taken_down: &Takedowns) -> Cow<'a, Page> {
+        match &page.note {
+            Some(target) if taken_down.covers(target) => Cow::Owned(Page {
+                note: None,
+                ..page.clone()
+            }),
+            _ => Cow::Borrowed(page),
+        }
     }
 
     /// Erases a site's pages, facts and prices. The ledger and the site's standing stay: they are its protection.
@@ -154,13 +199,7 @@ impl Store {
             .try_for_each(|key| self.forget_page(site, key, None, now).map(drop))?;
         let removed = run!(
             self,
-            diesel::delete(
-                all.filter(
-                    pages::bar
-                        .is_null()
-                        .or(pages::bar.ne(crate::conduct::page::Bar::Refused as i16))
-                )
-            )
+            diesel::delete(all.filter(pages::bar.is_null().or(pages::bar.ne(Bar::Refused as i16))))
         )?;
         self.count_pages(site, -(removed as i32))?;
         self.changes.iter_mut().for_each(|change| change.url = None);
@@ -174,24 +213,6 @@ impl Store {
                 .set(changes::url.eq(None::<&str>))
         )?;
         Ok(())
-    }
-
-    /// Leaves nothing of erased rows in SQLite's log. `secure_delete` has zeroed them in the file, but can miss a
-    /// copy left in a page's spare room when rows moved, so a file that is small enough is also rebuilt.
-    pub fn scrub(&mut self, has_erased: bool) -> Result<()> {
-        if !self.is_sqlite() {
-            return Ok(());
-        }
-        let size = sql::<BigInt>(
-            "(SELECT page_count * page_size FROM pragma_page_count, pragma_page_size)",
-        );
-        if has_erased
-            && find!(self, diesel::select(size))?.is_some_and(|bytes: i64| bytes <= REBUILT_BYTES)
-        {
-            self.execute("VACUUM")?;
-        }
-        // A long export must not hold the crawl up; the next clean-up truncates the log then.
-        self.execute("PRAGMA busy_timeout = 1000; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 10000")
     }
 }
 

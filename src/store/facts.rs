@@ -3,24 +3,26 @@
 //! A page's facts are its sightings. A fact is a copy of its best sighting, and is gone when it has none.
 
 use super::changes::{Kind, Subject};
-use super::schema::{facts, pages, prices, sightings, sites};
+use super::schema::{facts, prices, sightings};
 use super::visits::Content;
-use super::{Notice, Result, Store};
+use super::{Result, Store};
+use crate::conduct::Time;
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::page::Page;
-use crate::conduct::{DAY, Time};
 use crate::policy::{SiteId, SiteName};
-use diesel::dsl::count;
 use diesel::prelude::*;
 use serde::Deserialize;
 
 /// A fact as one page shows it, with only the fields that are kept.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sighting {
     pub id: i64,
     pub url: String,
     /// JSON.
     pub data: String,
+    /// The ids that a list gives this product when it links here and shows no code, or only the SKU.
+    pub by_url: Option<i64>,
+    pub by_sku: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,13 +36,15 @@ pub(super) enum Doubt {
     YieldDropped = 3,
 }
 
-batch_row!(SightingRow<'a> for sightings key "site, page, fact" updates [url, data, crowd, doubt, last_seen] {
+batch_row!(SightingRow<'a> for sightings key "site, page, fact" updates [] {
     site: i64,
     page: i64,
     fact: i64,
     url: &'a str,
     data: &'a str,
     crowd: i32,
+    by_url: Option<i64>,
+    by_sku: Option<i64>,
     doubt: i16,
     last_seen: Option<i64>,
 });
@@ -89,22 +93,25 @@ impl Store {
         // A fact's own page outranks any other.
         let crowd =
             |fact: &Sighting| shown.len() as i32 + if fact.url == page.url { 0 } else { 1_000_000 };
-        let rows: Vec<_> = shown
-            .iter()
-            .map(|fact| SightingRow {
+        let (mut rows, dropped) = (Vec::new(), self.drop_sightings(id, key)?);
+        let mut touched = Vec::new();
+        for fact in &shown {
+            touched.extend(self.absorb_vaguer(id, page, fact)?);
+            rows.push(SightingRow {
                 site: id,
                 page: key,
-                fact: fact.id,
+                fact: self.surest_id(id, page, fact)?,
                 url: &fact.url,
                 data: &fact.data,
                 crowd: crowd(fact),
+                by_url: fact.by_url,
+                by_sku: fact.by_sku,
                 doubt: Doubt::None as i16,
                 last_seen: None,
-            })
-            .collect();
-        let mut touched = self.drop_sightings(id, key)?;
+            });
+        }
         self.insert_all(&rows)?;
-        touched.splice(..0, shown.iter().map(|fact| fact.id));
+        touched.extend(rows.iter().map(|row| row.fact).chain(dropped));
         let mut done = std::collections::HashSet::new();
         touched
             .into_iter()
@@ -231,63 +238,6 @@ impl Store {
         all.iter().for_each(|(id, url)| {
             self.note_change(site, (Subject::Fact, *id), Kind::Changed, Some(url), now)
         });
-        Ok(())
-    }
-
-    /// At the end of a site's pass: facts that their pages no longer show are gone, unless half of the pages
-    /// that were read lost theirs. Then the site has changed its markup, and the facts stay, stale.
-    pub fn judge_yield(&mut self, site: &SiteName, now: Time) -> Result<()> {
-        let id = site.id();
-        // The literal lets both databases use the partial index.
-        let doubted = sightings::table.filter(
-            sightings::site
-                .eq(id)
-                .and(diesel::dsl::sql::<diesel::sql_types::Bool>("doubt > 0")),
-        );
-        let empty = doubted.filter(sightings::doubt.ge(Doubt::Lost as i16));
-        let dropped_at: Option<Option<i64>> =
-            find!(self, sites::table.find(id).select(sites::yield_dropped_at))?;
-        let was_dropped = dropped_at.flatten().is_some();
-        let lost: i64 = find!(
-            self,
-            empty
-                .clone()
-                .select(count(sightings::page).aggregate_distinct())
-        )?
-        .unwrap_or_default();
-        if lost == 0 && !was_dropped {
-            return Ok(());
-        }
-        let lately =
-            pages::table.filter(pages::site.eq(id).and(pages::checked_at.gt((now - DAY).0)));
-        let giving = count!(self, lately.filter(pages::facts.gt(0)))?;
-        let has_dropped = lost > 0 && lost >= giving;
-        if has_dropped {
-            run!(
-                self,
-                diesel::update(empty.clone()).set(sightings::doubt.eq(Doubt::YieldDropped as i16))
-            )?;
-        } else {
-            let gone: Vec<i64> = load!(
-                self,
-                diesel::delete(empty.clone()).returning(sightings::fact)
-            )?;
-            gone.into_iter()
-                .try_for_each(|fact| self.settle_fact(id, fact, now))?;
-        }
-        if has_dropped != was_dropped {
-            run!(
-                self,
-                diesel::update(sites::table.find(id))
-                    .set(sites::yield_dropped_at.eq(has_dropped.then_some(now.0)))
-            )?;
-            self.notices
-                .extend(has_dropped.then(|| Notice::YieldDropped {
-                    site: site.clone(),
-                    pages: lost,
-                    of: lost + giving,
-                }));
-        }
         Ok(())
     }
 }

@@ -160,7 +160,7 @@ impl Store {
             ))
         })?;
         if erased {
-            self.read(|store| store.scrub(true))?;
+            return Ok(answer + self.read(|store| store.scrub(true))?);
         }
         Ok(answer)
     }

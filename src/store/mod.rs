@@ -5,6 +5,7 @@ mod connection;
 #[macro_use]
 mod batch;
 
+mod aliases;
 pub mod changes;
 pub mod cleanup;
 mod copy;
@@ -22,6 +23,7 @@ pub mod proof;
 pub mod reports;
 mod robots;
 pub mod schema;
+mod scrub;
 pub mod sites;
 pub mod takedowns;
 pub mod texts;
@@ -29,6 +31,7 @@ pub mod visits;
 pub mod warc;
 pub mod welcome;
 pub mod workers;
+mod yields;
 
 pub use connection::{Error, Result, Store};
 pub use links::{Admission, Found};

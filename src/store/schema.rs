@@ -17,6 +17,7 @@ diesel::table! {
         traps -> Nullable<Text>,
         recipe -> Integer,
         yield_dropped_at -> Nullable<BigInt>,
+        plan -> Nullable<Text>,
         wake_at -> BigInt,
         holder -> Nullable<BigInt>,
         stirred -> Bool,
@@ -93,6 +94,8 @@ diesel::table! {
         digest -> Nullable<BigInt>,
         facts -> Nullable<Integer>,
         event_ends -> Nullable<BigInt>,
+        captured_at -> Nullable<BigInt>,
+        payload -> Nullable<BigInt>,
         history -> Nullable<Binary>,
     }
 }
@@ -131,6 +134,7 @@ diesel::table! {
         page -> BigInt,
         digest -> BigInt,
         folded -> Bool,
+        canonical -> Nullable<BigInt>,
         expires_at -> Nullable<BigInt>,
         article -> Binary,
     }
@@ -144,6 +148,8 @@ diesel::table! {
         url -> Text,
         data -> Text,
         crowd -> Integer,
+        by_url -> Nullable<BigInt>,
+        by_sku -> Nullable<BigInt>,
         doubt -> SmallInt,
         last_seen -> Nullable<BigInt>,
     }

@@ -1,4 +1,6 @@
 //! Pages' text, compressed, with duplicates folded.
+//!
+//! A text is folded while another stands for it: that of its canonical page, or a shown one with the same words.
 
 use super::changes::{Kind, Subject};
 use super::schema::{pages, texts};
@@ -11,6 +13,9 @@ use crate::policy::{Policy, SiteId};
 use diesel::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
+
+/// If so many twins of a text each have a live original, those originals stand for it.
+const HEIRS_TRIED: i64 = 8;
 
 /// What `export pages` gives of a page.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -53,6 +58,8 @@ impl StoredArticle {
 pub struct Text {
     /// Of the text alone, or `None` if there is too little to call another page its duplicate.
     pub digest: Option<i64>,
+    /// The other page that this one names as its original.
+    pub canonical: Option<PageKey>,
     pub expires_at: Option<Time>,
     pub packed: Vec<u8>,
 }
@@ -62,9 +69,20 @@ batch_row!(TextRow<'a> for texts key "site, page" updates [] {
     page: i64,
     digest: i64,
     folded: bool,
+    canonical: Option<i64>,
     expires_at: Option<i64>,
     article: &'a [u8],
 });
+
+/// What decides whether a text is folded.
+#[derive(Clone, Copy, Queryable, Selectable)]
+#[diesel(table_name = texts)]
+struct Likeness {
+    page: PageKey,
+    digest: i64,
+    canonical: Option<PageKey>,
+    folded: bool,
+}
 
 impl Store {
     pub(super) fn write_text(
@@ -75,26 +93,39 @@ impl Store {
         policy: &Policy,
         now: Time,
     ) -> Result<()> {
-        let was_shown = content.checked_before.is_some() && self.drop_text(site, page.key, now)?;
+        let before = match content.checked_before {
+            Some(_) => self.delete_text(site, page.key)?,
+            None => None,
+        };
         let mut is_shown = false;
         if let Some(text) = &content.text {
-            // With the page's key for a digest, the text has no twin.
-            let digest = text
-                .digest
-                .filter(|_| policy.keep.fold_duplicates)
-                .unwrap_or(page.key);
-            is_shown = digest == page.key || self.twin(site, digest, false)?.is_none();
-            let expires_at = text.expires_at.map(|time| time.0);
+            let folds = policy.keep.fold_duplicates;
+            let mut new = Likeness {
+                page: page.key,
+                // With the page's key for a digest, the text has no twin.
+                digest: text.digest.filter(|_| folds).unwrap_or(page.key),
+                canonical: text.canonical.filter(|_| folds),
+                folded: false,
+            };
+            if folds && new.canonical.is_none() {
+                for copy in self.copies_of(site, page.key, false)? {
+                    self.set_folded(site, copy.page, true, now)?;
+                }
+            }
+            new.folded = self.is_stood_for(site, new)?;
+            is_shown = !new.folded;
             self.insert_all(&[TextRow {
                 site,
                 page: page.key,
-                digest,
-                folded: !is_shown,
-                expires_at,
+                digest: new.digest,
+                folded: new.folded,
+                canonical: new.canonical,
+                expires_at: text.expires_at.map(|time| time.0),
                 article: &text.packed,
             }])?;
         }
-        let kind = match (was_shown, is_shown) {
+        before.map_or(Ok(()), |before| self.unfold_heirs(site, before, now))?;
+        let kind = match (before.is_some_and(|before| !before.folded), is_shown) {
             (false, true) => Kind::New,
             (true, true) => Kind::Changed,
             (true, false) => Kind::Gone,
@@ -104,35 +135,81 @@ impl Store {
         Ok(())
     }
 
-    fn twin(&mut self, site: SiteId, digest: i64, folded: bool) -> Result<Option<PageKey>> {
-        let same = texts::table.filter(
-            texts::site
-                .eq(site)
-                .and(texts::digest.eq(digest))
-                .and(texts::folded.eq(folded)),
-        );
-        Ok(find!(self, same.limit(1).select(texts::page))?)
-    }
-
-    /// Returns true if the text was shown in exports. A duplicate then takes its place.
+    /// Returns true if the text was shown in exports. Its duplicates then take its place.
     pub(super) fn drop_text(&mut self, site: SiteId, page: PageKey, now: Time) -> Result<bool> {
-        let dropped: Option<(i64, bool)> = find!(
-            self,
-            diesel::delete(texts::table.find((site, page)))
-                .returning((texts::digest, texts::folded))
-        )?;
-        let Some((digest, false)) = dropped else {
+        let Some(dropped) = self.delete_text(site, page)? else {
             return Ok(false);
         };
-        if let Some(heir) = self.twin(site, digest, true)? {
-            run!(
-                self,
-                diesel::update(texts::table.find((site, heir))).set(texts::folded.eq(false))
-            )?;
-            let url: Option<String> =
-                find!(self, pages::table.find((site, heir)).select(pages::url))?;
-            self.note_change(site, (Subject::Page, heir), Kind::New, url.as_deref(), now);
+        self.unfold_heirs(site, dropped, now)?;
+        Ok(!dropped.folded)
+    }
+
+    fn delete_text(&mut self, site: SiteId, page: PageKey) -> Result<Option<Likeness>> {
+        let delete = diesel::delete(texts::table.find((site, page)));
+        Ok(find!(self, delete.returning(Likeness::as_returning()))?)
+    }
+
+    fn is_stood_for(&mut self, site: SiteId, text: Likeness) -> Result<bool> {
+        // An original names no other page, so two pages that name each other do not both vanish.
+        if let Some(canonical) = text.canonical {
+            let original = texts::table.find((site, canonical));
+            if count!(self, original.filter(texts::canonical.is_null()))? > 0 {
+                return Ok(true);
+            }
         }
-        Ok(true)
+        Ok(text.digest != text.page && self.twin(site, text.digest, false, 0)?.is_some())
+    }
+
+    fn twin(
+        &mut self,
+        site: SiteId,
+        digest: i64,
+        folded: bool,
+        skip: i64,
+    ) -> Result<Option<Likeness>> {
+        let same = texts::table
+            .filter(texts::site.eq(site).and(texts::digest.eq(digest)))
+            .filter(texts::folded.eq(folded));
+        Ok(find!(
+            self,
+            same.offset(skip).limit(1).select(Likeness::as_select())
+        )?)
+    }
+
+    /// The texts that name this page as their original.
+    fn copies_of(&mut self, site: SiteId, page: PageKey, folded: bool) -> Result<Vec<Likeness>> {
+        let copies = texts::table
+            .filter(texts::site.eq(site).and(texts::canonical.eq(page)))
+            .filter(texts::folded.eq(folded));
+        Ok(load!(self, copies.select(Likeness::as_select()))?)
+    }
+
+    /// Shows the texts for which only `dropped` stood.
+    fn unfold_heirs(&mut self, site: SiteId, dropped: Likeness, now: Time) -> Result<()> {
+        for copy in self.copies_of(site, dropped.page, true)? {
+            if !self.is_stood_for(site, copy)? {
+                self.set_folded(site, copy.page, false, now)?;
+            }
+        }
+        if self.twin(site, dropped.digest, false, 0)?.is_some() {
+            return Ok(());
+        }
+        for skip in 0..HEIRS_TRIED {
+            match self.twin(site, dropped.digest, true, skip)? {
+                Some(twin) if self.is_stood_for(site, twin)? => {}
+                Some(twin) => return self.set_folded(site, twin.page, false, now),
+                None => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn set_folded(&mut self, site: SiteId, page: PageKey, folded: bool, now: Time) -> Result<()> {
+        let text = texts::table.find((site, page));
+        run!(self, diesel::update(text).set(texts::folded.eq(folded)))?;
+        let url: Option<String> = find!(self, pages::table.find((site, page)).select(pages::url))?;
+        let kind = if folded { Kind::Gone } else { Kind::New };
+        self.note_change(site, (Subject::Page, page), kind, url.as_deref(), now);
+        Ok(())
     }
 }

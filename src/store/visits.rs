@@ -130,10 +130,10 @@ impl Store {
                 if page.purpose == Purpose::Caller && self.page(id, page.key)?.is_none() {
                     self.count_pages(id, 1)?;
                 }
-                pages.push((id, page));
+                pages.push((id, Self::without_takedowns(page, &taken_down)));
             }
         }
-        self.write_pages(pages)?;
+        self.write_pages(pages.iter().map(|(id, page)| (*id, &**page)).collect())?;
         for visits in accepted.chunk_by(|a, b| a.site == b.site) {
             visits
                 .iter()

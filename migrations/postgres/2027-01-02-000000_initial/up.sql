@@ -16,6 +16,7 @@ CREATE TABLE sites (
     traps TEXT,
     recipe INTEGER NOT NULL DEFAULT 0,
     yield_dropped_at BIGINT,
+    plan TEXT,
     wake_at BIGINT NOT NULL,
     holder BIGINT,
     stirred BOOLEAN NOT NULL DEFAULT FALSE
@@ -89,6 +90,8 @@ CREATE TABLE pages (
     digest BIGINT,
     facts INTEGER,
     event_ends BIGINT,
+    captured_at BIGINT,
+    payload BIGINT,
     history BYTEA,
     PRIMARY KEY (site, key)
 );
@@ -123,11 +126,13 @@ CREATE TABLE texts (
     page BIGINT NOT NULL,
     digest BIGINT NOT NULL,
     folded BOOLEAN NOT NULL,
+    canonical BIGINT,
     expires_at BIGINT,
     article BYTEA NOT NULL,
     PRIMARY KEY (site, page)
 );
-CREATE INDEX texts_by_digest ON texts (site, digest);
+CREATE INDEX texts_by_digest ON texts (site, digest, folded);
+CREATE INDEX texts_by_canonical ON texts (site, canonical) WHERE canonical IS NOT NULL;
 CREATE INDEX texts_expiring ON texts (expires_at) WHERE expires_at IS NOT NULL;
 
 CREATE TABLE sightings (
@@ -137,6 +142,8 @@ CREATE TABLE sightings (
     url TEXT NOT NULL,
     data TEXT NOT NULL,
     crowd INTEGER NOT NULL,
+    by_url BIGINT,
+    by_sku BIGINT,
     doubt SMALLINT NOT NULL,
     last_seen BIGINT,
     PRIMARY KEY (site, page, fact)

@@ -18,6 +18,7 @@ CREATE TABLE sites (
     traps TEXT,                                 -- JSON: shapes of URL, each with its run of fruitless reads
     recipe INTEGER NOT NULL DEFAULT 0,          -- the settings under which its pages were last barred
     yield_dropped_at BIGINT,                    -- NULL unless its pages have stopped giving facts
+    plan TEXT,                                  -- JSON: how adaptive revisits spend its budget today
     wake_at BIGINT NOT NULL,                    -- it has no work before this
     holder BIGINT,                              -- the worker that runs it; NULL when it is idle
     stirred BOOLEAN NOT NULL DEFAULT FALSE      -- changed since its holder read it
@@ -88,13 +89,15 @@ CREATE TABLE pages (
     outcome SMALLINT,
     misses SMALLINT NOT NULL DEFAULT 0,
     note TEXT,
-    checked_at BIGINT,                          -- NULL unless the page is live; so are the next six
+    checked_at BIGINT,                          -- NULL unless the page is live; so are the next eight
     etag TEXT,
     last_modified TEXT,
     recipe INTEGER,
     digest BIGINT,
     facts INTEGER,
     event_ends BIGINT,
+    captured_at BIGINT,                         -- when its body was last written to a WARC file
+    payload BIGINT,                             -- a hash of that body
     history BLOB,                               -- what adaptive revisits have learnt
     PRIMARY KEY (site, key)
 ) WITHOUT ROWID;
@@ -130,11 +133,13 @@ CREATE TABLE texts (
     page BIGINT NOT NULL,
     digest BIGINT NOT NULL,                     -- of the text alone
     folded BOOLEAN NOT NULL,                    -- another page of the site stands for this text
+    canonical BIGINT,                           -- the other page that it names as its original
     expires_at BIGINT,                          -- unavailable_after
     article BLOB NOT NULL,                      -- zstd over JSON: title, language, text and the rest
     PRIMARY KEY (site, page)
 );
-CREATE INDEX texts_by_digest ON texts (site, digest);
+CREATE INDEX texts_by_digest ON texts (site, digest, folded);
+CREATE INDEX texts_by_canonical ON texts (site, canonical) WHERE canonical IS NOT NULL;
 CREATE INDEX texts_expiring ON texts (expires_at) WHERE expires_at IS NOT NULL;
 
 -- A fact as one page shows it.
@@ -145,6 +150,8 @@ CREATE TABLE sightings (
     url TEXT NOT NULL,
     data TEXT NOT NULL,                         -- JSON: the fields that are kept
     crowd INTEGER NOT NULL,                     -- the fewer facts on the page, the more it is the fact's own
+    by_url BIGINT,                              -- the id that a list gives this product if it shows no code
+    by_sku BIGINT,                              -- the same, if it shows only the SKU
     doubt SMALLINT NOT NULL,                    -- 0: none; 1: the page redirects; 2: it gave no facts; 3: many did
     last_seen BIGINT,                           -- set with a doubt; otherwise it is the page's checked_at
     PRIMARY KEY (site, page, fact)

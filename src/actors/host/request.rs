@@ -269,12 +269,10 @@ impl Host {
 
     fn headers(&self, task: &Task) -> Vec<(HeaderName, HeaderValue)> {
         let mut headers = self.desk.setup.headers(&task.url);
-        // A caller needs the body, and so does a new recipe.
-        if let Target::Page(page) = &task.target
-            && let Some(copy) = page
-                .copy
-                .as_ref()
-                .filter(|copy| !task.is_called() && copy.recipe == self.conduct.settings.recipe)
+        // A caller needs the body.
+        let (settings, keep) = (&self.conduct.settings, &self.desk.setup.policy.keep);
+        if !task.is_called()
+            && let Some(copy) = task.sound_copy(settings, keep, clock::now())
         {
             let validators = [
                 (header::IF_NONE_MATCH, &copy.etag),

@@ -1,6 +1,8 @@
 //! What is kept of a page that was read.
 
 use super::{Job, sightings};
+use crate::conduct::Time;
+use crate::conduct::normal_form::{self, PageKey, normalise};
 use crate::conduct::page::{Page, Purpose, Snapshot};
 use crate::extract::{Format, Reading};
 use crate::policy::{self, digest};
@@ -8,111 +10,140 @@ use crate::store::facts::Sighting;
 use crate::store::texts::{StoredArticle, Text};
 use crate::store::visits::{Content, Kept};
 use awc::http::header;
+use url::Url;
 
 /// Shorter texts are too alike to be called duplicates.
 const SHORTEST_DUPLICATE: usize = 100;
-const LONGEST_VALIDATOR: usize = 500;
-const MOST_OUTWARD_LINKS: usize = 500;
+const LONGEST_HEADER: usize = 500;
 
 /// Brings the page's snapshot up to date, and says what to store.
 pub(super) fn keep(
     job: &Job,
     page: &mut Page,
-    reading: Reading,
+    mut reading: Reading,
     facts: Vec<Sighting>,
-    links: Vec<String>,
+    body: &[u8],
 ) -> Kept {
-    let before = page.copy.take();
-    let robots = job.task.robots.as_ref().map(|(_, robots)| robots);
-    let expires_at = reading.directives.unavailable_after.map(Into::into);
-    let is_noindex = reading.directives.noindex
-        || robots.is_some_and(|robots| robots.forbids_search())
-        || expires_at.is_some_and(|time| time <= job.ended);
     // A sitemap or a feed often says noindex of itself, and nothing of it is kept anyway.
     let is_list = matches!(reading.format, Format::Sitemap | Format::Feed);
-    if page.purpose != Purpose::Terms
-        && !is_list
-        && (is_noindex || reading.format == Format::Unreadable)
-    {
-        page.note = Some(
-            if is_noindex {
-                "it is marked noindex, so nothing of it is kept"
-            } else {
-                "it is not a kind of file that is read"
-            }
-            .into(),
-        );
-        return before.map_or(Kept::AsBefore, |_| {
-            if is_noindex { Kept::Erased } else { Kept::Gone }
-        });
-    }
-    let validator = |name| {
-        job.reply()?
-            .header(name)
-            .filter(|value| value.len() <= LONGEST_VALIDATOR)
-            .map(String::from)
-    };
-    let mut copy = Snapshot {
-        checked_at: job.ended,
-        etag: validator(header::ETAG),
-        last_modified: validator(header::LAST_MODIFIED),
-        recipe: job.settings.recipe,
-        digest: 0,
-        facts: facts.len() as u32,
-        event_ends: sightings::only_event_ends(&facts),
-    };
     if page.purpose == Purpose::Terms {
         // With no validators each week's copy is dated afresh.
         page.copy = Some(Snapshot {
-            etag: None,
-            last_modified: None,
-            ..copy
+            checked_at: job.ended,
+            ..Snapshot::default()
         });
         return reading
             .article
             .map_or(Kept::AsBefore, |article| Kept::Terms(article.text));
-    }
-    let article = article(job, reading);
-    if article.is_some() || !facts.is_empty() {
-        let facts: Vec<_> = facts
-            .iter()
-            .map(|fact| (fact.id, &fact.url, &fact.data))
-            .collect();
-        copy.digest =
-            digest(&serde_json::to_vec(&(facts, &article, expires_at)).unwrap_or_default());
-    }
-    let has_changed = copy.digest != before.as_ref().map_or(0, |before| before.digest);
-    if let Some(before) = &before {
-        page.history
-            .observe(has_changed, job.ended - before.checked_at);
-    }
-    page.copy = Some(copy);
-    if !has_changed {
+    } else if !is_list && is_noindex(job, &reading) {
+        return erase(page);
+    } else if reading.format == Format::Unreadable {
+        page.note = Some("it is not a kind of file that is read".into());
+        return page.copy.take().map_or(Kept::AsBefore, |_| Kept::Gone);
+    } else if reading.facts_unknown {
         return Kept::AsBefore;
     }
-    let text = article.map(|article| {
-        let text = article
-            .text
-            .as_deref()
-            .filter(|text| text.len() >= SHORTEST_DUPLICATE);
-        let digest = text.map(|text| digest(text.as_bytes()));
-        // Links come in last, so that a nonce in one is no change.
-        Text {
-            digest,
-            expires_at,
-            packed: StoredArticle { links, ..article }.pack(),
-        }
-    });
-    let (checked_before, had_facts) = (
-        before.as_ref().map(|before| before.checked_at),
-        before.is_some_and(|before| before.facts > 0),
-    );
+    let expires_at: Option<Time> = reading.directives.unavailable_after.map(Into::into);
+    // What these give depends on the day, so a 304 would not do for them.
+    let recurs =
+        reading.format == Format::Calendar && memchr::memmem::find(body, b"RRULE").is_some();
+    let validator = |name| header(job, name).filter(|_| !recurs && expires_at.is_none());
+    let outward = std::mem::take(&mut reading.outward);
+    let article = article(job, reading);
+    let copy = Snapshot {
+        checked_at: job.ended,
+        etag: validator(header::ETAG).map(String::from),
+        last_modified: validator(header::LAST_MODIFIED).map(String::from),
+        recipe: job.task.recipe(&job.settings),
+        digest: digest_of(&facts, article.as_ref(), expires_at),
+        facts: facts.len() as u32,
+        event_ends: sightings::only_event_ends(&facts),
+    };
+    let (digest, before) = (copy.digest, page.copy.replace(copy));
+    let has_changed = digest != before.as_ref().map_or(0, |before| before.digest);
+    let may_be_erased = before
+        .as_ref()
+        .is_some_and(|before| before.may_have_expired(&job.setup.policy.keep, job.ended));
+    if !has_changed && !may_be_erased {
+        return Kept::AsBefore;
+    }
     Kept::Fresh(Box::new(Content {
         facts,
-        text,
-        checked_before,
-        had_facts,
+        text: article.map(|article| text(job, article, outward, expires_at)),
+        checked_before: before.as_ref().map(|before| before.checked_at),
+        had_facts: before.is_some_and(|before| before.facts > 0),
     }))
+}
+
+/// After a 304, whose headers may still bring a `noindex`.
+pub(super) fn confirm(job: &Job, page: &mut Page, reading: &Reading) -> Kept {
+    let is_list = matches!(page.purpose, Purpose::Sitemap | Purpose::Feed) && page.facts() == 0;
+    if !is_list && is_noindex(job, reading) {
+        return erase(page);
+    }
+    if let Some(copy) = &mut page.copy {
+        copy.checked_at = job.ended;
+    }
+    Kept::AsBefore
+}
+
+fn is_noindex(job: &Job, reading: &Reading) -> bool {
+    let (directives, robots) = (&reading.directives, job.task.robots.as_ref());
+    directives.noindex
+        || robots.is_some_and(|(_, robots)| robots.forbids_search())
+        || directives
+            .unavailable_after
+            .is_some_and(|time| Time::from(time) <= job.ended)
+}
+
+fn erase(page: &mut Page) -> Kept {
+    page.note = Some("it is marked noindex, so nothing of it is kept".into());
+    page.copy.take().map_or(Kept::AsBefore, |_| Kept::Erased)
+}
+
+fn header(job: &Job, name: impl header::AsHeaderName) -> Option<&str> {
+    let value = job.reply()?.header(name)?;
+    (value.len() <= LONGEST_HEADER).then_some(value)
+}
+
+/// Zero if nothing is kept. Links are left out, so that a nonce in one is no change.
+fn digest_of(facts: &[Sighting], article: Option<&StoredArticle>, expires_at: Option<Time>) -> i64 {
+    if facts.is_empty() && article.is_none() {
+        return 0;
+    }
+    let facts: Vec<_> = facts
+        .iter()
+        .map(|fact| (fact.id, &fact.url, &fact.data))
+        .collect();
+    digest(&serde_json::to_vec(&(facts, article, expires_at)).unwrap_or_default())
+}
+
+fn text(job: &Job, article: StoredArticle, outward: Vec<Url>, expires_at: Option<Time>) -> Text {
+    let words = article
+        .text
+        .as_deref()
+        .filter(|text| text.len() >= SHORTEST_DUPLICATE);
+    let elsewhere = outward.into_iter().filter(|url| !job.site.has(url));
+    Text {
+        digest: words.map(|words| digest(words.as_bytes())),
+        canonical: article
+            .canonical
+            .as_deref()
+            .and_then(|url| original(job, url)),
+        expires_at,
+        packed: StoredArticle {
+            links: elsewhere.map(Into::into).collect(),
+            ..article
+        }
+        .pack(),
+    }
+}
+
+/// The other page of the site that a canonical URL names. Sites often name their home page on every page by mistake.
+fn original(job: &Job, canonical: &str) -> Option<PageKey> {
+    let (own, url) = (&job.task.url, Url::parse(canonical).ok()?);
+    let is_mistake = url.path() == "/" && own.path() != "/";
+    (job.site.has(&url) && url != *own && !is_mistake).then(|| normal_form::key(canonical))
 }
 
 fn article(job: &Job, reading: Reading) -> Option<StoredArticle> {
@@ -126,38 +157,22 @@ fn article(job: &Job, reading: Reading) -> Option<StoredArticle> {
         .map(|(_, robots)| robots.signals.clone())
         .unwrap_or_default();
     signals.extend(reading.directives.noarchive.then(|| "noarchive".into()));
-    let header = |name| {
-        job.reply()?
-            .header(name)
-            .filter(|value| value.len() <= LONGEST_VALIDATOR)
-    };
     signals.extend(
-        header("content-usage")
+        header(job, "content-usage")
             .into_iter()
             .flat_map(|usage| usage.split(','))
             .map(|signal| signal.trim().to_ascii_lowercase()),
     );
-    signals.extend(header("tdm-reservation").map(|value| format!("tdm-reservation={value}")));
+    signals.extend(header(job, "tdm-reservation").map(|value| format!("tdm-reservation={value}")));
     Some(StoredArticle {
         title: article.title,
         language: article.language.or(job.settings.hints.language.clone()),
         published: article.published,
-        canonical: article.canonical.map(Into::into),
+        canonical: article.canonical.map(|url| normalise(url).into()),
         text: Some(article.text),
         links: Vec::new(),
         signals,
     })
-}
-
-pub(super) fn outward_links(job: &Job, reading: &Reading) -> Vec<String> {
-    let outward = reading
-        .links
-        .iter()
-        .filter(|link| reading.article.is_some() && !job.site.has(&link.url));
-    outward
-        .take(MOST_OUTWARD_LINKS)
-        .map(|link| link.url.to_string())
-        .collect()
 }
 
 /// A permanent redirect retires the page. After any other its facts are stale, and it is read whole when it is back.

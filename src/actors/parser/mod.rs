@@ -3,9 +3,11 @@
 //! A panic while reading a page is caught, and costs that page.
 
 mod content;
+pub mod extractor;
 mod job;
 mod links;
 mod page;
+mod revalidation;
 mod robots;
 mod seen;
 pub mod sightings;

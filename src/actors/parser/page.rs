@@ -1,7 +1,7 @@
 //! What a reply for a page, a sitemap or a feed leaves behind.
 
 use super::job::Opened;
-use super::{Job, Seen, Target, Verdict, content, sightings};
+use super::{Job, Seen, Target, Verdict, content, extractor, sightings};
 use crate::actors::call::{Answer, Decline, Fetched, FetchedPage};
 use crate::conduct::normal_form::normalise;
 use crate::conduct::outcome::Outcome;
@@ -39,7 +39,8 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         mut reading,
         mut verdict,
     } = job.open(was_busy, |document| {
-        extract::read(document, wanted(job), &mut |hash| seen.check(hash))
+        let reading = extract::read(document, wanted(job), &mut |hash| seen.check(hash));
+        extractor::revise(reading, document, wanted(job), policy)
     });
     let target = redirect(job, &mut reading, &mut verdict);
     let (outcome, follows) = (
@@ -56,6 +57,9 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         verdict.answer = answer(job, &verdict, target.clone(), || {
             fetched(job, &reading, &facts, &body)
         });
+        if let Some(problem) = verdict.problem.as_ref().filter(|_| reading.facts_unknown) {
+            verdict.answer = Some(Err(Decline::new("failed", problem, Time::NEVER)));
+        }
         // Of a search or a photo only a refusal is stored, under its hidden URL.
         let is_refused = matches!(outcome, Outcome::Refused | Outcome::Challenge);
         if (purpose != Purpose::Caller && !is_refused) || outcome.made_no_connection() {
@@ -78,13 +82,12 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
     match outcome {
         Outcome::Read => {
             verdict.facts = facts.len() as u32;
-            let (text_prints, outward) =
-                (text_prints(&reading), content::outward_links(job, &reading));
+            let text_prints = text_prints(&reading);
             if takes_links {
                 (visit.links, verdict.met_bound) =
                     job.follow(&page, std::mem::take(&mut reading.links), seen);
             }
-            visit.kept = content::keep(job, &mut page, reading, facts, outward);
+            visit.kept = content::keep(job, &mut page, reading, facts, &body);
             verdict.shape = traps::shape(&page.url).filter(|_| purpose == Purpose::Page);
             if let Some(shape) = verdict.shape {
                 let is_new =
@@ -95,10 +98,8 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
             }
         }
         Outcome::Unchanged => {
-            if let Some(copy) = &mut page.copy {
-                page.history.observe(false, job.ended - copy.checked_at);
-                (copy.checked_at, verdict.facts) = (job.ended, copy.facts);
-            }
+            visit.kept = content::confirm(job, &mut page, &reading);
+            verdict.facts = page.facts();
         }
         Outcome::Gone => visit.kept = page.copy.take().map_or(Kept::AsBefore, |_| Kept::Gone),
         Outcome::Redirect => {

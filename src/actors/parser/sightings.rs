@@ -2,7 +2,7 @@
 
 use crate::conduct::normal_form::normalise;
 use crate::conduct::{DAY, Time};
-use crate::extract::fact::Fact;
+use crate::extract::fact::{Fact, Product};
 use crate::policy::{KeptFacts, SiteName, digest};
 use crate::store::facts::Sighting;
 use serde_json::Value;
@@ -10,34 +10,44 @@ use std::collections::{HashMap, HashSet};
 use url::Url;
 
 pub fn of(site: &SiteName, page: &Url, facts: Vec<Fact>, kept: &KeptFacts) -> Vec<Sighting> {
-    let located = facts.into_iter().filter_map(|fact| {
+    let located = facts.iter().filter_map(|fact| {
         let url = fact
             .url()
             .and_then(|url| Url::parse(url).ok())
             .map_or_else(|| page.clone(), normalise);
-        Some((filter(&fact, kept)?, identity(&fact, &url), url))
+        Some((fact, filter(fact, kept)?, identity(fact, &url), url))
     });
     let located: Vec<_> = located.collect();
     let mut kinds_of: HashMap<&str, HashSet<&str>> = HashMap::new();
-    for (_, (name, detail), _) in &located {
+    for (_, _, (name, detail), _) in &located {
         kinds_of.entry(name).or_default().insert(detail);
     }
-    let mut taken = HashSet::new();
-    let sightings = located.iter().map(|(data, (name, detail), url)| {
-        let detail = if kinds_of[name.as_str()].len() > 1 {
-            detail
-        } else {
-            ""
-        };
-        Sighting {
-            id: digest(format!("{site}\n{name}\n{detail}").as_bytes()),
+    let id = |name: &str, detail: &str| digest(format!("{site}\n{name}\n{detail}").as_bytes());
+    let id_of = |product| id(&identity(&Fact::Product(product), page).0, "");
+    let (mut taken, mut sightings) = (HashSet::new(), Vec::new());
+    for (fact, data, (name, detail), url) in &located {
+        let is_alone = kinds_of[name.as_str()].len() == 1;
+        let mut sighting = Sighting {
+            id: id(name, if is_alone { "" } else { detail }),
             url: url.to_string(),
             data: data.clone(),
+            ..Sighting::default()
+        };
+        if let Fact::Product(product) = fact
+            && url.path() == page.path()
+        {
+            let is_vaguer = |alias: &i64| *alias != sighting.id;
+            let with_sku = |sku: &String| Product {
+                sku: Some(sku.clone()),
+                ..Product::default()
+            };
+            let main = sightings.is_empty().then(Product::default);
+            sighting.by_url = main.map(id_of).filter(is_vaguer);
+            sighting.by_sku = (product.sku.as_ref().map(with_sku).map(id_of)).filter(is_vaguer);
         }
-    });
+        sightings.extend(taken.insert(sighting.id).then_some(sighting));
+    }
     sightings
-        .filter(|sighting| taken.insert(sighting.id))
-        .collect()
 }
 
 /// What names the thing on any page, and what tells it from others of that name on one page. Never a price,

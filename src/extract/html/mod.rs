@@ -25,6 +25,7 @@ use url::Url;
 /// Every relative link repeats the base, so a longer one is ignored.
 const MAX_BASE: usize = 2048;
 const MAX_IMAGES: usize = 10_000;
+const MAX_OUTWARD: usize = 1_000;
 
 pub(super) fn read(
     page: &Decoded,
@@ -65,6 +66,9 @@ pub(super) fn read(
     });
     if !directives.nofollow {
         reading.links = links(&scan, &resolver, seen);
+        if wanted.text {
+            reading.outward = outward(&scan, &resolver, url);
+        }
     }
     if wanted.images {
         reading.images = images(&scan, &resolver);
@@ -98,6 +102,21 @@ fn links(scan: &Scan, resolver: &Resolver, seen: Seen) -> Vec<Link> {
     hrefs
         .filter_map(|&(href, kind)| resolver.attribute_link(href, kind, seen))
         .take(MAX_LINKS)
+        .collect()
+}
+
+/// Links within the host are passed over unparsed, where their first letters show it.
+fn outward(scan: &Scan, resolver: &Resolver, page: &Url) -> Vec<Url> {
+    let (origin, mut listed) = (&page[..url::Position::BeforePath], HashSet::new());
+    let may_leave = |href: &str| match href.strip_prefix(origin) {
+        Some(rest) => !rest.starts_with('/'),
+        None => scan.base.is_some() || href.contains(':') || href.contains("//"),
+    };
+    let hrefs = scan.links.iter().filter(|(href, _)| may_leave(href));
+    hrefs
+        .filter_map(|(href, _)| resolver.join(&decode_attribute(href)))
+        .filter(|url| url.host_str() != page.host_str() && listed.insert(url.clone()))
+        .take(MAX_OUTWARD)
         .collect()
 }
 

@@ -1,0 +1,71 @@
+//! Leaving nothing of erased rows in SQLite's files.
+//!
+//! `secure_delete` zeroes a row where it lies, but not a copy that was left in a page's spare room when rows moved.
+//! Only rebuilding the file removes those.
+
+use super::{Error, Result, Store};
+use diesel::dsl::sql;
+use diesel::prelude::*;
+use diesel::sql_types::{BigInt, Integer};
+
+/// Requests wait while the file is rebuilt, so above this size a person chooses the moment.
+const REBUILT_BYTES: i64 = 256_000_000;
+
+#[derive(QueryableByName)]
+struct Checkpoint {
+    #[diesel(sql_type = Integer)]
+    busy: i32,
+}
+
+impl Store {
+    /// Gives the end of a sentence that says what is left to do, or nothing.
+    pub fn scrub(&mut self, has_erased: bool) -> Result<&'static str> {
+        if !self.is_sqlite() {
+            return Ok("");
+        }
+        let size = sql::<BigInt>(
+            "(SELECT page_count * page_size FROM pragma_page_count, pragma_page_size)",
+        );
+        let is_large =
+            find!(self, diesel::select(size))?.is_some_and(|bytes: i64| bytes > REBUILT_BYTES);
+        if has_erased && !is_large {
+            self.rebuild()?;
+        }
+        Ok(match (self.empty_log()?, is_large) {
+            (_, true) => {
+                "; in a file this large stray bytes may linger until `houseguest db scrub`"
+            }
+            (false, _) => {
+                "; an export is being read, so the log keeps the old bytes until the next clean-up"
+            }
+            _ => "",
+        })
+    }
+
+    pub fn scrub_wholly(&mut self) -> Result<()> {
+        let declined = |why: &str| Err(Error::Declined(why.into()));
+        if !self.is_sqlite() {
+            return declined("scrub PostgreSQL with its own VACUUM FULL");
+        }
+        self.rebuild()?;
+        if self.empty_log()? {
+            Ok(())
+        } else {
+            declined("the log cannot be emptied while an export is being read; try again after it")
+        }
+    }
+
+    /// The copy goes through a temporary file, since it need not fit in memory.
+    fn rebuild(&mut self) -> Result<()> {
+        self.execute("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
+    }
+
+    /// False if a reader is in the way: a long export must not hold the crawl up.
+    fn empty_log(&mut self) -> Result<bool> {
+        self.execute("PRAGMA busy_timeout = 1000")?;
+        let done: Option<Checkpoint> =
+            find!(self, diesel::sql_query("PRAGMA wal_checkpoint(TRUNCATE)"))?;
+        self.execute("PRAGMA busy_timeout = 10000")?;
+        Ok(done.is_some_and(|done| done.busy == 0))
+    }
+}
