@@ -191,6 +191,9 @@ impl Outline<'_> {
         if sites.values().any(|site| site.search_url.is_some()) {
             self.page.item("read_searches", &[]);
         }
+        if self.policy.callers.listen.is_some() {
+            self.page.item("read_photos", &[]);
+        }
         if sites.values().any(|site| site.terms_url.is_some()) {
             self.timed("read_terms", Span(revisit::TERMS_INTERVAL));
         }

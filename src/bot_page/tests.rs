@@ -118,6 +118,7 @@ fn each_setting_changes_the_page_in_every_language() {
             "identity.contact = 'bot@example.org'",
             "reach us at bot@example.org.",
         ),
+        ("callers.listen = '127.0.0.1:2'", "a listing's photos"),
         (&site("own = true"), "belong to us"),
         (&site("include = ['/docs/admin/*']"), "only look like"),
         (&site("terms_url = '/terms'"), "again after 7 days"),

@@ -1,9 +1,11 @@
 //! The page and its forms, on a phone, in each language.
 
-use super::chromium::{Chromium, WIDTH};
 use super::*;
+use crate::support::browser::Browser;
 use houseguest::bot_page::Language;
+use serde_json::json;
 
+const WIDTH: u32 = 360;
 const SETTINGS: &str = "preset = 'events'
 identity = { operator = 'Example Ltd', purpose = 'We list what is on in town, and link back to you.', signing_key = 'bot.key' }
 politeness.daily_cap = 5000
@@ -15,31 +17,45 @@ public.reverse_dns = 'bot.example.org'
 url = 'tickets.test'
 not_read = 'Its terms do not allow it.'";
 
+fn click(browser: &mut Browser, selector: &str) {
+    browser.go(&format!("document.querySelector('{selector}').click()"));
+}
+
+fn fill(browser: &mut Browser, id: &str, text: &str) {
+    browser.evaluate(&format!(
+        "document.getElementById('{id}').value = {}",
+        json!(text)
+    ));
+}
+
 /// The page is in the language, fits the screen, and has a label for each field.
-fn inspect(browser: &mut Chromium, code: &str, name: &str) {
+fn inspect(browser: &mut Browser, code: &str, name: &str) {
     assert_eq!(
-        browser.eval("document.documentElement.lang"),
+        browser.evaluate("document.documentElement.lang"),
         code,
         "{name}"
     );
     assert_eq!(
-        browser.eval("document.documentElement.scrollWidth"),
+        browser.evaluate("document.documentElement.scrollWidth"),
         WIDTH,
         "{name}"
     );
     let is_sound =
         "[...document.querySelectorAll('input, textarea')].every(field => field.labels.length == 1)
         && document.scripts.length == 0 && getComputedStyle(document.body).maxWidth != 'none'";
-    assert_eq!(browser.eval(is_sound), true, "{name}");
-    browser.photograph(&format!("{code}-{name}"));
+    assert_eq!(browser.evaluate(is_sound), true, "{name}");
+    // For a person to look at.
+    if let Ok(folder) = std::env::var("HOUSEGUEST_SCREENSHOTS") {
+        std::fs::write(format!("{folder}/{code}-{name}.png"), browser.screenshot()).unwrap();
+    }
 }
 
 #[test]
 fn an_owner_finds_and_sends_each_form() {
-    let Some(mut browser) = Chromium::start() else {
+    let Some(mut browser) = Browser::start() else {
         // Not eprintln, which the test runner would hide.
         return std::io::stderr()
-            .write_all(b"skipped: the browser test needs chromium on PATH, or $CHROMIUM\n")
+            .write_all(b"skipped: the browser test needs chromium on PATH\n")
             .unwrap();
     };
     for Language { code, .. } in Language::all() {
@@ -47,10 +63,11 @@ fn an_owner_finds_and_sends_each_form() {
         let (site, browser) = (world.named_site("shop.test"), &mut browser);
         world.ok(&["key", "new"]);
         let public = Public::start(&world, SETTINGS, &site);
-        browser.open(&format!("http://{}/", public.address));
-        browser.click(&format!("nav [lang={code}]"));
+        browser.emulate(WIDTH, "light");
+        browser.go(&format!("location = 'http://{}/'", public.address));
+        click(browser, &format!("nav [lang={code}]"));
         inspect(browser, code, "page");
-        browser.click("main [href^=sources]");
+        click(browser, "main [href^=sources]");
         inspect(browser, code, "sources");
 
         let message = "</textarea><script>alert(1)</script>\nà bientôt";
@@ -59,24 +76,24 @@ fn an_owner_finds_and_sends_each_form() {
             ("takedown", "url", "my page"),
             ("opt-out", "site", "co.uk"),
         ] {
-            browser.click("header > a");
-            browser.click(&format!("main [href^={form}]"));
+            click(browser, "header > a");
+            click(browser, &format!("main [href^={form}]"));
             inspect(browser, code, form);
             for (id, text) in [
                 (field, wrong),
                 ("email", "owner@shop.test"),
                 ("message", message),
             ] {
-                browser.fill(id, text);
+                fill(browser, id, text);
             }
-            browser.click("button");
+            click(browser, "button");
             inspect(browser, code, &format!("{form}-fault"));
             assert_eq!(
-                browser.eval("document.querySelector('[aria-invalid]').id"),
+                browser.evaluate("document.querySelector('[aria-invalid]').id"),
                 field
             );
-            browser.fill(field, "shop.test/p1");
-            browser.click("button");
+            fill(browser, field, "shop.test/p1");
+            click(browser, "button");
             inspect(browser, code, &format!("{form}-sent"));
             let inbox = world.json(&["ctl", "inbox"]);
             let request = inbox.as_array().unwrap().last().unwrap();

@@ -2,7 +2,6 @@
 
 mod audit;
 mod browser;
-mod chromium;
 mod identity;
 mod public_site;
 
