@@ -131,11 +131,11 @@ fn replies_that_browsers_show_are_read_for_the_right_url() {
     }
     world.crawl(&[&site]);
     let pages = world.export("pages");
-    for number in 0..heads.len() {
+    for (number, head) in heads.iter().enumerate() {
         let row = pages
             .iter()
             .find(|row| row["url"] == site.at(&format!("/p{number}")));
-        assert_eq!(row.expect(heads[number])["title"], number.to_string());
+        assert_eq!(row.expect(head)["title"], number.to_string());
     }
 }
 

@@ -270,7 +270,8 @@ impl Site {
             self.pages(),
             paths.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
         );
-        (read.sort(), wanted.sort());
+        read.sort();
+        wanted.sort();
         assert_eq!(read, wanted);
     }
 
