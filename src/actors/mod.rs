@@ -3,6 +3,7 @@
 //! The SchedulerActor starts a HostActor for each site with work. A host sends its replies to a ParserActor, which
 //! hands what it found to the DbActor. No actor awaits one upstream of it.
 
+mod api_key;
 pub mod call;
 pub mod clock;
 mod db;

@@ -1,9 +1,11 @@
 //! All that follows from a policy. A reload replaces it whole.
 
+use super::api_key::ApiKey;
 use crate::fetch::Network;
 use crate::fetch::signature::{Form, Key};
-use crate::policy::{Policy, PolicyError, SignatureForm};
+use crate::policy::{Policy, PolicyError, SignatureForm, SiteName};
 use awc::http::header::{self, HeaderName, HeaderValue};
+use std::collections::HashMap;
 use std::sync::Arc;
 use url::{Position, Url};
 
@@ -14,6 +16,7 @@ pub struct Setup {
     pub network: Network,
     pub agents: Vec<String>,
     key: Option<Key>,
+    api_keys: HashMap<SiteName, ApiKey>,
     headers: Vec<(HeaderName, HeaderValue)>,
 }
 
@@ -55,13 +58,22 @@ impl Setup {
             .map(|path| Key::load(&policy.folder.join(path)))
             .transpose();
         let key = key.map_err(|error| PolicyError(format!("identity.signing_key: {error:#}")))?;
+        let api_keys = policy.sites.iter().filter_map(|(name, site)| {
+            let key = ApiKey::from_environment(site.api.as_ref()?);
+            Some(key.map(|key| (name.clone(), key)).map_err(PolicyError))
+        });
         Ok(Self {
+            api_keys: api_keys.collect::<Result<_, _>>()?,
             network,
             agents: policy.identity.agents(),
             key,
             headers,
             policy: Arc::new(policy),
         })
+    }
+
+    pub(super) fn api_key(&self, site: &SiteName) -> Option<&ApiKey> {
+        self.api_keys.get(site)
     }
 
     /// What every request carries.

@@ -345,6 +345,7 @@ impl Outline<'_> {
         };
         let exceptions = [
             ("except_own", sites().any(|site| site.own)),
+            ("except_api", sites().any(|site| site.api.is_some())),
             ("except_now", self.policy.schedule.window.is_some()),
             (
                 "except_actions",

@@ -7,6 +7,7 @@ use crate::conduct::normal_form::normalise;
 use crate::export::rows::Fact;
 use crate::extract::charset;
 use crate::policy::{Policy, SiteName};
+use crate::store::facts::Sighting;
 use crate::store::reports::FactRow;
 use crate::store::takedowns::Takedowns;
 use serde::{Serialize, Serializer};
@@ -38,6 +39,21 @@ impl Read {
             });
         rows.filter_map(|row| Fact::new(row, &policy.keep.facts).ok()?)
             .collect()
+    }
+
+    /// Whether the page is a listing that was taken down under its own address, and reached by another.
+    pub fn is_taken_down(&self) -> bool {
+        let canonical = self
+            .page
+            .article
+            .iter()
+            .filter_map(|article| article.canonical.clone());
+        let is_its_fact =
+            |facts: &[_]| matches!(facts, [Sighting { url, .. }] if self.takedowns.covers(url));
+        is_its_fact(&self.page.facts)
+            || canonical
+                .map(normalise)
+                .any(|url| self.takedowns.covers(url.as_str()))
     }
 
     /// Without those that were taken down.

@@ -101,11 +101,17 @@ impl Reception {
             match fetched {
                 Fetched::Redirect(target) => passed.push(std::mem::replace(&mut url, target)),
                 Fetched::Page(page) => {
-                    return Ok(Read {
+                    let read = Read {
                         url,
                         page,
                         takedowns,
-                    });
+                    };
+                    return match errand {
+                        Errand::Listing if read.is_taken_down() => {
+                            Err(Decline::barred(Bar::TakenDown, Time::NEVER))
+                        }
+                        _ => Ok(read),
+                    };
                 }
             }
         }

@@ -10,6 +10,7 @@ pub mod outage;
 pub mod outcome;
 pub mod pace;
 pub mod page;
+pub mod paging;
 pub mod pattern;
 pub mod revisit;
 pub mod robots;

@@ -60,7 +60,7 @@ pub fn after(page: &mut Page, outcome: Outcome, schedule: &Schedule, now: Time) 
 pub fn put_off(page: &mut Page, schedule: &Schedule, now: Time) {
     page.tried_at = Some(now);
     let backed_off = match page.misses {
-        2.. if page.purpose != Purpose::Seed => {
+        2.. if !matches!(page.purpose, Purpose::Seed | Purpose::Api) => {
             (DAY * (1 << (page.misses - 1).min(8))).min(LONGEST_BACK_OFF) - HOUR * 12
         }
         _ => Duration::ZERO,

@@ -30,7 +30,13 @@ pub fn check(site: &Site, url: &Url, purpose: Purpose, is_entrance: bool) -> Res
     if url.as_str().len() > LONGEST_URL {
         return Err(Bar::TooLong);
     }
-    if matches!(purpose, Purpose::Robots | Purpose::Api) {
+    // An API's host is never crawled, and nothing else is read as an API.
+    match (&site.api, purpose) {
+        (Some(api), Purpose::Api) if api.serves(url) => return Ok(()),
+        (Some(_), _) | (None, Purpose::Api) => return Err(Bar::NotListed),
+        (None, _) => {}
+    }
+    if purpose == Purpose::Robots {
         return Ok(());
     }
     let target = pattern::target(url);

@@ -44,8 +44,11 @@ pub async fn answer(reception: &Reception, request: &Request, replies: &Sender<R
 }
 
 fn reply(ok: bool, result: &(impl Display + Serialize)) -> Reply {
-    Reply {
-        ok,
-        ..Reply::done(result.to_string(), result)
+    let mut reply = Reply::done(result.to_string(), result);
+    if !ok && reply.result["code"].is_null() {
+        // Every failure has these, and the end of a search in which each site declined has none of its own.
+        reply.result["code"] = "declined".into();
+        reply.result["error"] = reply.message.as_str().into();
     }
+    Reply { ok, ..reply }
 }

@@ -64,6 +64,7 @@ impl Policy {
             preset(written.preset.as_deref()).map_err(|advice| source.at_key("preset", &advice))?;
         let mut table: Table = text.parse().map_err(|error| source.misread(&error))?;
         table.remove("site");
+        table.remove("api");
         merge(&mut settings, table);
         let mut policy: Self = settings
             .try_into()
@@ -84,6 +85,20 @@ impl Policy {
                 Entry::Occupied(taken) => Arc::make_mut(taken.into_mut())
                     .absorb(site, &policy)
                     .map_err(at_entry)?,
+            }
+        }
+        for entry in written.apis {
+            let place = entry.span().start;
+            let at_entry =
+                |advice: &str| source.at(Some(place), &format!("in this API's entry, {advice}"));
+            let (name, api) = entry
+                .into_inner()
+                .resolve(&policy)
+                .map_err(|advice| at_entry(&advice))?;
+            if sites.insert(name, Arc::new(api)).is_some() {
+                return Err(at_entry(
+                    "the host has another entry; an API's further lists go in its `seeds`",
+                ));
             }
         }
         policy.sites = sites;

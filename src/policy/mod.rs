@@ -1,5 +1,6 @@
 //! The policy file: what the bot promises, and what it keeps.
 
+pub mod api;
 mod check;
 mod load;
 pub mod rules;
@@ -44,6 +45,8 @@ pub struct Policy {
     pub worker: Worker,
     #[serde(rename = "site", skip_serializing)]
     entries: Vec<site::Entry>,
+    #[serde(rename = "api", skip_serializing)]
+    apis: Vec<toml::Spanned<api::Entry>>,
     #[serde(skip_deserializing)]
     pub sites: BTreeMap<SiteName, Arc<Site>>,
     /// What holds for a site that has no entry.

@@ -1,5 +1,6 @@
 //! A `[[site]]` entry, and the settings that then hold for that site.
 
+use super::api::Api;
 use super::rules::{Hints, Rule};
 use super::settings::{On429, OnRefusal, Politeness};
 use super::site_name::{SiteName, digest, parse_web_url};
@@ -56,6 +57,9 @@ pub struct Site {
     pub search_url: Option<String>,
     pub image_hosts: Vec<SiteName>,
     pub hints: Hints,
+    /// Set for a licensed API, whose `seeds` are its lists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api: Option<Api>,
     /// Changes with anything that would make an unchanged page give something else.
     #[serde(skip)]
     pub recipe: i32,
@@ -70,7 +74,7 @@ impl Site {
         .with_recipe(policy)
     }
 
-    fn with_recipe(mut self, policy: &Policy) -> Self {
+    pub(super) fn with_recipe(mut self, policy: &Policy) -> Self {
         let Policy {
             keep,
             extract,
@@ -79,7 +83,7 @@ impl Site {
             limits,
             ..
         } = policy;
-        let site = (&self.hints, &self.include, &self.exclude);
+        let site = (&self.hints, &self.include, &self.exclude, &self.api);
         let general = (
             keep.content,
             &keep.facts,
@@ -154,6 +158,7 @@ impl Entry {
             search_url: self.search_url,
             image_hosts: self.image_hosts,
             hints,
+            api: None,
             recipe: 0,
         };
         Ok((name, site.with_recipe(policy)))
@@ -188,7 +193,7 @@ impl Entry {
     }
 }
 
-fn code(
+pub(super) fn code(
     key: &str,
     text: Option<String>,
     letters: usize,

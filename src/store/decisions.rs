@@ -154,6 +154,7 @@ impl Store {
             Decision::OptIn { site } => ("opt-in", site.clone(), None, self.opt_in(site, now)?),
             Decision::Takedown { url } => {
                 let url = web_url(url)?;
+                self.take_down_in_apis(&url, policy, now)?;
                 self.take_down(&url, now)?;
                 let answer = "has that URL erased, and it will not be read again".into();
                 (
@@ -268,6 +269,7 @@ impl Store {
         }
         self.lift_bars(id, &[Bar::Refused, Bar::Trap, Bar::RobotsUnreadable], now)?;
         self.forgive_refusals(id, now)?;
+        self.plant_lists(site, policy, now)?;
         self.note_staleness(id, now)?;
         Ok(match self.owners_wishes(site)? {
             (_, true) => "stays paused: its owner's request waits in `ctl inbox`",

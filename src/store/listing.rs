@@ -193,6 +193,9 @@ impl Store {
         policy: &Policy,
         now: Time,
     ) -> Result<()> {
+        if policy.site(site).api.is_some() {
+            return self.plant_lists(site, policy, now);
+        }
         let mut new = Vec::new();
         for (url, purpose) in urls {
             let seed = Found::new(normalise(url.clone()).into(), purpose);

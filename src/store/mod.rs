@@ -22,6 +22,7 @@ mod pages;
 pub mod proof;
 pub mod reports;
 mod robots;
+pub mod rounds;
 pub mod schema;
 mod scrub;
 pub mod sites;

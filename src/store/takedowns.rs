@@ -75,6 +75,14 @@ impl Store {
         Ok(HashKey::from_bytes(&stored))
     }
 
+    pub(super) fn is_taken_down(&mut self, url: &str) -> Result<bool> {
+        let Ok(url) = Url::parse(url) else {
+            return Ok(false);
+        };
+        let record = (SiteName::of(&url).id(), self.hash_key.hash(&url));
+        Ok(count!(self, takedowns::table.find(record))? > 0)
+    }
+
     pub fn takedowns(&mut self, site: &SiteName) -> Result<Takedowns> {
         let hashes: Vec<i64> = load!(
             self,

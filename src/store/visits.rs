@@ -1,6 +1,7 @@
 //! What a visit leaves behind. A page's links, facts and text land together or not at all.
 
 use super::facts::{Doubt, Sighting};
+use super::rounds::Leaf;
 use super::schema::pages;
 use super::texts::Text;
 use super::{Found, Result, Store};
@@ -36,6 +37,7 @@ pub enum Kept {
     Away(Time),
     Fresh(Box<Content>),
     Terms(String),
+    Api(Box<Leaf>),
     Robots(Box<RobotsTry>),
     /// Not from a page: the site's count of fruitless shapes has changed.
     Traps(Traps),
@@ -74,6 +76,11 @@ impl Visit {
                     .sum::<usize>()
                     + content.text.as_ref().map_or(0, |text| text.packed.len())
             }
+            Kept::Api(leaf) => leaf
+                .facts
+                .iter()
+                .map(|fact| fact.url.len() + fact.data.len())
+                .sum(),
             Kept::Terms(text) => text.len(),
             Kept::Robots(tried) => tried.body.len(),
             _ => 0,
@@ -168,6 +175,7 @@ impl Store {
                 self.write_facts(site, page, content, *at)?;
                 self.write_text(site.id(), page, content, policy, *at)
             }
+            (Kept::Api(leaf), Some(page)) => self.write_leaf(site, page, leaf, policy, *at),
             (Kept::Terms(text), Some(page)) => self.write_terms(site, &page.url, text, *at),
             (Kept::Robots(tried), _) => self.write_robots(site, tried, *at),
             (Kept::Traps(traps), _) => self.write_traps(site.id(), traps, policy.site(site).recipe),

@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary, a real database, and scripted sites on loopback that log what they are asked.
 
+mod apis;
 mod callers;
 mod commands;
 mod conduct;

@@ -246,9 +246,11 @@ impl Host {
     async fn send(&mut self, task: &Task, share: &mut Share) -> Result<fetch::Reply, FetchError> {
         let _flight = self.desk.lane.flight();
         let (shared, setup, floor) = (&self.desk.shared, &self.desk.setup, self.floor());
-        let headers = self.headers(task);
+        let mut headers = self.headers(task);
+        let key = (task.purpose == Purpose::Api).then(|| setup.api_key(&self.desk.name));
+        let keyed_url = key.flatten().map(|key| key.attach(&task.url, &mut headers));
         let request = fetch::Request {
-            url: &task.url,
+            url: keyed_url.as_ref().unwrap_or(&task.url),
             headers: &headers,
             timeout: setup.policy.limits.timeout.0,
             max_bytes: task.max_bytes(&setup.policy),

@@ -2,6 +2,7 @@
 //!
 //! A panic while reading a page is caught, and costs that page.
 
+mod api;
 mod content;
 pub mod extractor;
 mod job;
@@ -18,6 +19,7 @@ pub use seen::Seen;
 
 use super::db::Db;
 use crate::conduct::outcome::Outcome;
+use crate::conduct::page::Purpose;
 use crate::store::visits::Visit;
 use actix::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -53,6 +55,7 @@ impl ParserActor {
         }
         match &job.task.target {
             Target::Robots(ask) => robots::settle(job, ask),
+            Target::Page(page) if job.task.purpose == Purpose::Api => api::settle(job, page),
             Target::Page(_) => page::settle(job),
         }
     }

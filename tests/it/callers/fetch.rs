@@ -231,3 +231,12 @@ fn a_crawl_serves_callers_too() {
     assert!(site.pages().len() < 1000);
     site.assert_spaced(20);
 }
+
+#[test]
+fn a_takedown_holds_for_another_address_of_the_same_listing() {
+    let world = World::new();
+    let (site, _service) = analyser(&world, "", "");
+    site.on("*", car(7400, "<link rel=canonical href=/ad>"));
+    world.ok(&["ctl", "takedown", &site.at("/ad")]);
+    assert_eq!(code(&world, &site.at("/ad?from=mail")), "taken-down");
+}
