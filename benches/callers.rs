@@ -130,6 +130,11 @@ fn fetch(mut socket: &UnixStream, url: &str) -> Result<(String, Duration)> {
     Ok((code.context("an answer has no facts")?.into(), took))
 }
 
+fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    let mut pauses = (0..3000).map(|_| sleep(Duration::from_millis(10)));
+    assert!(pauses.any(|()| holds()), "gave up waiting for {what}");
+}
+
 fn percentile(times: &mut [Duration], rank: usize) -> Duration {
     times.sort();
     times[(times.len() - 1) * rank / 100]
@@ -155,25 +160,22 @@ impl Service {
         let binary =
             std::env::var_os("HOUSEGUEST_BIN").unwrap_or(env!("CARGO_BIN_EXE_houseguest").into());
         let mut command = Command::new(std::fs::canonicalize(binary)?);
-        let process = command
+        command
             .arg("serve")
             .current_dir(&folder)
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let mut service = Self { process, folder };
-        // Its first line says that it is serving.
-        let said = service
-            .process
-            .stderr
-            .as_mut()
-            .context("its errors are piped")?;
-        BufReader::new(said).read_line(&mut String::new())?;
+            .stderr(Stdio::null());
+        let service = Self {
+            process: command.spawn()?,
+            folder,
+        };
+        until("the service to start", || service.connect().is_ok());
         Ok(service)
     }
 
     fn connect(&self) -> Result<UnixStream> {
-        UnixStream::connect(self.folder.path().join("houseguest.sock"))
-            .context("the service did not start")
+        Ok(UnixStream::connect(
+            self.folder.path().join("houseguest.sock"),
+        )?)
     }
 }
 
