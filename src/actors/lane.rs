@@ -7,12 +7,17 @@ use actix_rt::{Arbiter, ArbiterHandle, System};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::{Notify, Semaphore, SemaphorePermit, oneshot};
 
 /// `select` recurses as deep as a page nests.
 pub const STACK_BYTES: usize = 16 << 20;
 /// How long an intent waits for others to share its commit, while any may be about to come.
 const LINGER: Duration = Duration::from_millis(1);
+
+/// A request takes some 100 KB while its reply comes in, so sites that fall due together must not all start at
+/// once. Only requests this young count against the limit, or slow sites would hold the others up.
+const YOUNG_REQUESTS: usize = 128;
+const YOUTH: Duration = Duration::from_millis(40);
 
 pub fn new_thread(name: &str) -> ArbiterHandle {
     let (sender, receiver) = std::sync::mpsc::channel();
@@ -56,6 +61,7 @@ pub struct Lane {
     /// Hosts that wait for their intents to be committed.
     waiting: RefCell<Vec<oneshot::Sender<bool>>>,
     in_flight: Cell<usize>,
+    young: Semaphore,
     bell: Notify,
 }
 
@@ -68,6 +74,7 @@ impl Lane {
             next_far: 0.into(),
             waiting: RefCell::default(),
             in_flight: 0.into(),
+            young: Semaphore::new(YOUNG_REQUESTS),
             bell: Notify::new(),
         });
         LANE.with(|own| own.get_or_init(|| lane.clone()).clone());
@@ -107,6 +114,13 @@ impl Lane {
         receiver.await.unwrap_or(false)
     }
 
+    pub async fn admit(&self) -> SemaphorePermit<'_> {
+        self.young
+            .acquire()
+            .await
+            .expect("the semaphore is never closed")
+    }
+
     /// Held from a request's start until its host is ready for the next.
     pub fn flight(self: &Rc<Self>) -> Flight {
         self.in_flight.update(|count| count + 1);
@@ -122,6 +136,19 @@ impl Lane {
             &self.far_parsers[self.next_far.get()]
         };
         ParserActor::ask(parser, job).await
+    }
+}
+
+/// Runs a request, and gives its place up when it ends or is no longer young.
+pub async fn while_young<T>(
+    place: Option<SemaphorePermit<'_>>,
+    mut request: impl Future<Output = T> + Unpin,
+) -> T {
+    let early = tokio::time::timeout(YOUTH, &mut request).await;
+    drop(place);
+    match early {
+        Ok(result) => result,
+        Err(_) => request.await,
     }
 }
 

@@ -98,13 +98,6 @@ macro_rules! count {
     };
 }
 
-/// `secure_delete` overwrites what is erased. A commit outlives a kill at once, and a power cut once the log is
-/// next synced; `decide` syncs it.
-const SQLITE_SETTINGS: &str =
-    "PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
-    PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 16000;
-    PRAGMA journal_size_limit = 70000000";
-
 pub struct Store {
     pub(super) backend: Backend,
     pub(super) location: String,
@@ -263,16 +256,9 @@ impl Store {
 
 fn connect(location: &str) -> Result<Backend> {
     match location.split_once("://") {
-        None => {
-            let failed =
-                |error: &dyn std::fmt::Display| Error::Open(format!("{location}: {error}"));
-            let mut connection =
-                SqliteConnection::establish(location).map_err(|error| failed(&error))?;
-            connection
-                .batch_execute(SQLITE_SETTINGS)
-                .map_err(|error| failed(&error))?;
-            Ok(Backend::Sqlite(connection))
-        }
+        None => super::sqlite::open(location)
+            .map(Backend::Sqlite)
+            .map_err(|error| Error::Open(format!("{location}: {error}"))),
         #[cfg(feature = "postgres")]
         Some(("postgres" | "postgresql", _)) => {
             // libpq quotes a URL that it cannot parse, password and all.

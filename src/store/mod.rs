@@ -26,6 +26,7 @@ pub mod rounds;
 pub mod schema;
 mod scrub;
 pub mod sites;
+mod sqlite;
 pub mod takedowns;
 pub mod texts;
 pub mod visits;

@@ -14,7 +14,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const TRICKLE: usize = 32;
 const MOST_BYTES: usize = 8_000_000;
 /// A transaction holds intents up, so it takes no more sites once it has this many rows.
-const ROWS_IN_A_GROUP: usize = 1500;
+const ROWS_IN_A_GROUP: usize = 2500;
 
 pub struct Parcel {
     pub visit: Visit,
@@ -63,6 +63,10 @@ impl Backlog {
             self.visits += 1;
             self.bytes += share.as_ref().map_or(0, Share::bytes);
             waiting.rows += 1 + visit.links.len();
+            // Most sites have one visit waiting, and a Vec would make room for four.
+            if waiting.visits.is_empty() {
+                waiting.visits.reserve_exact(1);
+            }
             waiting.visits.push(visit);
             waiting.shares.extend(share);
         }

@@ -27,6 +27,18 @@ const TRAPS_SAVED_EVERY: u8 = 10;
 impl Host {
     /// If the request does not leave, its page stays due in the database and its caller keeps its place.
     pub async fn request(&mut self, task: Task) -> Step {
+        let lane = self.desk.lane.clone();
+        // A caller does not queue behind the crawl.
+        let place = if task.is_called() {
+            None
+        } else {
+            Some(lane.admit().await)
+        };
+        self.desk.shared.budget.room().await;
+        lane::while_young(place, Box::pin(self.request_now(task))).await
+    }
+
+    async fn request_now(&mut self, task: Task) -> Step {
         let shared = self.desk.shared.clone();
         let is_page = matches!(
             task.purpose,
@@ -36,7 +48,6 @@ impl Host {
         if quota.is_some_and(|quota| !quota.reserve()) {
             return Break(INTERRUPTED);
         }
-        shared.budget.room().await;
         let mut share = shared.budget.share();
         let Some((request, response)) = self.exchange(&task, &mut share).await else {
             quota.into_iter().for_each(Quota::give_back);

@@ -299,12 +299,12 @@ impl Host {
                 } else {
                     Target::Page(page)
                 };
-                Box::pin(self.request(Task {
+                self.request(Task {
                     url,
                     purpose,
                     robots,
                     target,
-                }))
+                })
                 .await?;
             }
         }
@@ -334,12 +334,12 @@ impl Host {
             .unwrap_or_else(|| Origin::new(base));
         let url = page.join("/robots.txt").expect("an http URL is a base");
         let ask = RobotsAsk::first(origin, self.conduct.orders.listing.is_listed());
-        Box::pin(self.request(Task {
+        self.request(Task {
             url,
             purpose: Purpose::Robots,
             robots: None,
             target: Target::Robots(ask.into()),
-        }))
+        })
         .await
     }
 

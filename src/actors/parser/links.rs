@@ -65,6 +65,7 @@ impl Job {
                 }
             }
         }
+        found.shrink_to_fit();
         (found, met_bound)
     }
 

@@ -137,7 +137,7 @@ pub(super) fn settle(job: &Job, ask: &RobotsAsk) -> (Option<Visit>, Verdict) {
     let owner = SiteName::of(&home);
     let is_unfinished = ask.hop.is_some() && origin.failure == Some(Outcome::Redirect);
     verdict.origin = (owner == job.site && !is_unfinished).then(|| origin.clone());
-    verdict.changes_order = ask.hop.is_some() || outcome == Outcome::Redirect;
+    verdict.changes_order = ask.hop.is_some() || !visit.links.is_empty();
     visit.kept = Kept::Robots(Box::new(RobotsTry {
         owner,
         origin,

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use std::hash::{BuildHasherDefault, Hasher};
 
 /// The hashes that all of a process's hosts may hold together.
-const MOST_IN_ALL: usize = 2_000_000;
+const MOST_IN_ALL: usize = 4_400_000;
 /// Enough to tell what is new from page to page, while a shape may be a trap.
 const ENOUGH_TO_COMPARE: usize = 3000;
+const FEWEST_THAT_PAY: usize = 200;
 
 #[derive(Default)]
 pub struct Seen(HashSet<u64, BuildHasherDefault<AsItIs>>);
@@ -25,7 +26,8 @@ impl Seen {
     pub fn trim(&mut self, hosts: usize, is_comparing: bool) {
         let share =
             (MOST_IN_ALL / hosts.max(1)).max(if is_comparing { ENOUGH_TO_COMPARE } else { 0 });
-        if self.0.len() > share {
+        // With less room than one page's links, it would never pay.
+        if self.0.len() > share || share < FEWEST_THAT_PAY {
             *self = Self::default();
         }
     }
