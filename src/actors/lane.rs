@@ -6,7 +6,7 @@ use actix::{Actor, Addr};
 use actix_rt::{Arbiter, ArbiterHandle, System};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::sync::{Notify, Semaphore, SemaphorePermit, oneshot};
 
 /// `select` recurses as deep as a page nests.
@@ -16,7 +16,7 @@ const LINGER: Duration = Duration::from_millis(1);
 
 /// A request takes some 100 KB while its reply comes in, so sites that fall due together must not all start at
 /// once. Only requests this young count against the limit, or slow sites would hold the others up.
-const YOUNG_REQUESTS: usize = 128;
+const YOUNG_REQUESTS: usize = 192;
 const YOUTH: Duration = Duration::from_millis(40);
 
 pub fn new_thread(name: &str) -> ArbiterHandle {
@@ -62,6 +62,7 @@ pub struct Lane {
     waiting: RefCell<Vec<oneshot::Sender<bool>>>,
     in_flight: Cell<usize>,
     young: Semaphore,
+    commit_began: Cell<Option<Instant>>,
     bell: Notify,
 }
 
@@ -74,6 +75,7 @@ impl Lane {
             next_far: 0.into(),
             waiting: RefCell::default(),
             in_flight: 0.into(),
+            commit_began: Cell::default(),
             young: Semaphore::new(YOUNG_REQUESTS),
             bell: Notify::new(),
         });
@@ -91,7 +93,9 @@ impl Lane {
             self.until(|| !self.waiting.borrow().is_empty()).await;
             let _ = tokio::time::timeout(LINGER, self.until(|| self.in_flight.get() == 0)).await;
             let group = self.waiting.take();
+            self.commit_began.set(Some(Instant::now()));
             let is_committed = db.commit().await;
+            self.commit_began.set(None);
             for host in group {
                 let _ = host.send(is_committed);
             }
@@ -121,6 +125,28 @@ impl Lane {
             .expect("the semaphore is never closed")
     }
 
+    /// Runs a request, and gives its place up when it ends or is no longer young. It does not age while the
+    /// database stalls, or all who fell due meanwhile would leave together afterwards.
+    pub async fn while_young<T>(
+        &self,
+        place: Option<SemaphorePermit<'_>>,
+        mut request: impl Future<Output = T> + Unpin,
+    ) -> T {
+        loop {
+            match tokio::time::timeout(YOUTH, &mut request).await {
+                Ok(result) => return result,
+                Err(_)
+                    if self
+                        .commit_began
+                        .get()
+                        .is_some_and(|began| began.elapsed() > YOUTH / 4) => {}
+                Err(_) => break,
+            }
+        }
+        drop(place);
+        request.await
+    }
+
     /// Held from a request's start until its host is ready for the next.
     pub fn flight(self: &Rc<Self>) -> Flight {
         self.in_flight.update(|count| count + 1);
@@ -136,19 +162,6 @@ impl Lane {
             &self.far_parsers[self.next_far.get()]
         };
         ParserActor::ask(parser, job).await
-    }
-}
-
-/// Runs a request, and gives its place up when it ends or is no longer young.
-pub async fn while_young<T>(
-    place: Option<SemaphorePermit<'_>>,
-    mut request: impl Future<Output = T> + Unpin,
-) -> T {
-    let early = tokio::time::timeout(YOUTH, &mut request).await;
-    drop(place);
-    match early {
-        Ok(result) => result,
-        Err(_) => request.await,
     }
 }
 

@@ -25,10 +25,10 @@ impl Draw {
             .saturating_add(left)
             .div_ceil(UNREAD_SHARE)
             .saturating_sub(first_reads);
-        let in_a_minute = (MINUTE.as_micros() / delay.as_micros().max(1)) as u32;
+        let in_half_a_minute = ((MINUTE / 2).as_micros() / delay.as_micros().max(1)) as u32;
         // The head shrinks as the cap nears, so that a page found late can still go first.
         Self {
-            count: in_a_minute.clamp(2, LONGEST_HEAD).min(left / 8).max(1),
+            count: in_half_a_minute.clamp(2, LONGEST_HEAD).min(left / 8).max(1),
             unread_first: left <= owed,
             tried_before: Time::NEVER,
         }

@@ -5,6 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 
+/// A body up to this size is read whatever the budget says: that frees more buffers than it takes.
+const SMALL_BODY: usize = 128 * 1024;
+
 #[derive(Debug)]
 pub struct Budget {
     limit: usize,
@@ -59,7 +62,13 @@ impl Share {
         self.bytes
     }
 
-    pub fn resize(&mut self, bytes: usize) {
+    /// The body has been read, and this much is left of it.
+    pub fn settle(&mut self, bytes: usize) {
+        self.overdraft = None;
+        self.resize(bytes);
+    }
+
+    pub(super) fn resize(&mut self, bytes: usize) {
         let Budget {
             used, limit, freed, ..
         } = &*self.budget;
@@ -72,7 +81,7 @@ impl Share {
     }
 
     pub(super) fn must_wait(&self) -> bool {
-        self.overdraft.is_none() && self.budget.is_spent()
+        self.bytes > SMALL_BODY && self.overdraft.is_none() && self.budget.is_spent()
     }
 
     pub(super) async fn wait(&mut self) {

@@ -270,6 +270,8 @@ impl Store {
             return Ok(ids);
         }
         let mut ids: Vec<_> = named.iter().map(SiteName::id).collect();
+        // Sites that start in the order of their keys go on in that order, and so share the pages that a commit writes.
+        ids.sort_unstable();
         let mut taken: HashSet<_> = ids.iter().copied().collect();
         let mut brought: Vec<(SiteId, SiteId)> = load!(
             self,

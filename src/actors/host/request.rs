@@ -35,7 +35,8 @@ impl Host {
             Some(lane.admit().await)
         };
         self.desk.shared.budget.room().await;
-        lane::while_young(place, Box::pin(self.request_now(task))).await
+        lane.while_young(place, Box::pin(self.request_now(task)))
+            .await
     }
 
     async fn request_now(&mut self, task: Task) -> Step {

@@ -89,7 +89,7 @@ impl Handler<Parse> for ParserActor {
         } = *job;
         if let Some(visit) = visit {
             let is_urgent = !verdict.ending.outcome.is_success() || task.is_urgent();
-            share.resize(visit.bytes());
+            share.settle(visit.bytes());
             self.db.leave_visit(visit, Some(share), is_urgent);
         }
         if verdict.panicked

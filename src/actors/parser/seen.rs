@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasherDefault, Hasher};
 
 /// The hashes that all of a process's hosts may hold together.
-const MOST_IN_ALL: usize = 4_400_000;
+const MOST_IN_ALL: usize = 2_240_000;
 /// Enough to tell what is new from page to page, while a shape may be a trap.
 const ENOUGH_TO_COMPARE: usize = 3000;
 const FEWEST_THAT_PAY: usize = 200;
