@@ -3,6 +3,7 @@
 use super::frontier::Draw;
 use super::normal_form;
 use super::origin::Origin;
+use super::outcome::Outcome;
 use super::pace::{self, Ending, Pace};
 use super::page::{Bar, Page, Purpose};
 use super::robots::Robots;
@@ -224,6 +225,18 @@ impl Conduct {
                 .is_some_and(|shape| self.traps.is_dropped(shape))
         {
             return for_good(Bar::Trap);
+        }
+        let has_refused = |origin: &&Origin| {
+            origin.failure.is_some_and(Outcome::is_refusal) && now < origin.retry_at
+        };
+        if purpose == Purpose::Robots
+            && let Some(origin) = self
+                .origins
+                .iter()
+                .filter(has_refused)
+                .find(|origin| origin.robots_url() == page.url)
+        {
+            return Clearance::Barred(Bar::RobotsUnreadable, origin.retry_at);
         }
         if matches!(purpose, Purpose::Robots | Purpose::Api) {
             return Clearance::Go(None);

@@ -62,6 +62,8 @@ pub struct RobotsTry {
     pub hop: Option<PageKey>,
     /// Whether the chain goes on, so that the origin stays as it is.
     pub is_unfinished: bool,
+    /// The answering origin, if the hop was to its own robots.txt and was refused.
+    pub also_refused: Option<Box<Origin>>,
 }
 
 impl Visit {
@@ -187,6 +189,9 @@ impl Store {
         if let Some(hop) = tried.hop {
             let removed = run!(self, diesel::delete(pages::table.find((site.id(), hop))))?;
             self.count_pages(site.id(), -(removed as i32))?;
+        }
+        if let Some(origin) = &tried.also_refused {
+            self.write_origin(site, origin, &[], now)?;
         }
         if tried.is_unfinished {
             return Ok(());

@@ -194,3 +194,18 @@ fn the_first_512_kb_count_plain_or_packed() {
     assert_eq!(evidence.len(), 2);
     assert!(evidence.iter().all(|row| row["body"] == file[..512 * 1024]));
 }
+
+#[test]
+fn a_refused_file_is_asked_for_once_though_redirects_lead_to_it() {
+    let world = World::new();
+    let [early, refusing, late] = [(); 3].map(|()| world.site());
+    refusing.on("/robots.txt", status(403));
+    for site in [&early, &late] {
+        site.on("/robots.txt", redirect(301, &refusing.at("/robots.txt")));
+    }
+    for site in [&early, &refusing, &late] {
+        world.crawl(&[site]);
+    }
+    assert_eq!(refusing.hits().len(), 1);
+    assert!(early.pages().is_empty() && late.pages().is_empty());
+}

@@ -162,8 +162,11 @@ impl Db {
     }
 
     pub async fn set_policy(&self, policy: Arc<Policy>) -> Result<()> {
-        self.run(|db| Ok(drop(std::mem::replace(&mut db.policy, policy))))
-            .await
+        self.run(|db| {
+            db.policy = policy;
+            Ok(())
+        })
+        .await
     }
 
     /// Forgets what a lost lease may no longer write, and then runs `join`.

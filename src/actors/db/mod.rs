@@ -41,6 +41,7 @@ pub struct DbActor {
 
 /// Gives the answer, to be sent once the transaction is committed.
 type Answer = Box<dyn FnOnce()>;
+type Work = Box<dyn FnOnce(&mut Store) -> Result<Answer> + Send>;
 
 /// Bulk work, done in a transaction with others after the site's visits are written.
 #[derive(Message)]
@@ -49,7 +50,7 @@ struct Question {
     site: Option<SiteId>,
     /// It has failed before, so it must not sink a group.
     is_retry: bool,
-    work: Box<dyn FnOnce(&mut Store) -> Result<Answer> + Send>,
+    work: Work,
 }
 
 /// Goes ahead of bulk work.

@@ -334,6 +334,12 @@ impl Host {
             .origin
             .into_iter()
             .for_each(|origin| self.conduct.set_origin(origin));
+        if let Some(mut origin) = verdict.also_refused {
+            if let Some(known) = self.conduct.origin(&origin.base) {
+                (origin.robots, origin.read_at) = (known.robots.clone(), known.read_at);
+            }
+            self.conduct.set_origin(*origin);
+        }
         if verdict.changes_order {
             self.head.pages.clear();
         }

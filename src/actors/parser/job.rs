@@ -29,7 +29,7 @@ pub struct Task {
     pub target: Target,
 }
 
-#[expect(clippy::large_enum_variant, reason = "nearly every task is for a page")]
+#[allow(clippy::large_enum_variant, reason = "nearly every task is for a page")]
 pub enum Target {
     Page(Page),
     Robots(Box<RobotsAsk>),
@@ -84,6 +84,8 @@ pub struct Verdict {
     pub seen: Seen,
     /// News of the host's own robots.txt.
     pub origin: Option<Origin>,
+    /// The host's own robots.txt was refused while it was asked for as another's.
+    pub also_refused: Option<Box<Origin>>,
     /// Something now goes before the pages that the host has in hand.
     pub changes_order: bool,
     pub shape: Option<Shape>,
@@ -257,6 +259,7 @@ impl Job {
             bytes: reply.map_or(0, |reply| reply.body.len() as u32),
             seen: Seen::default(),
             origin: None,
+            also_refused: None,
             changes_order: false,
             shape: None,
             is_fruitful: None,

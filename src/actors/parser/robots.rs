@@ -138,7 +138,17 @@ pub(super) fn settle(job: &Job, ask: &RobotsAsk) -> (Option<Visit>, Verdict) {
     let is_unfinished = ask.hop.is_some() && origin.failure == Some(Outcome::Redirect);
     verdict.origin = (owner == job.site && !is_unfinished).then(|| origin.clone());
     verdict.changes_order = ask.hop.is_some() || !visit.links.is_empty();
+    // A hop often leads to another origin's own file, which must not then be asked for again in its own name.
+    let mut landing = Origin::new(normal_form::origin(&job.task.url));
+    if outcome.is_refusal()
+        && landing.base != origin.base
+        && landing.robots_url() == job.task.url.as_str()
+    {
+        landing.fail(&verdict.ending, &job.setup.policy.schedule);
+        verdict.also_refused = Some(Box::new(landing));
+    }
     visit.kept = Kept::Robots(Box::new(RobotsTry {
+        also_refused: verdict.also_refused.clone(),
         owner,
         origin,
         body: kept_body,
