@@ -8,6 +8,8 @@ use std::time::Duration;
 pub const LONGEST_BACK_OFF: Duration = MINUTE.saturating_mul(10);
 /// The wait after a 429 that names none.
 pub const DEFAULT_RETRY_AFTER: Duration = MINUTE.saturating_mul(10);
+/// robots.txt and one page.
+pub const LEAST_BUDGET: u32 = 2;
 /// What is doubled when the delay is shorter still, so that a failing site never meets a tight loop.
 const SHORTEST_BACK_OFF: Duration = Duration::from_millis(10);
 
@@ -104,7 +106,7 @@ pub fn daily_budget(
         let by_speed = 1.0 / pace.reply_time.as_secs_f64().max(1.0);
         (f64::from(base) + f64::from(known) / 7.0) * by_links * by_speed
     });
-    ((earned as u32).min(rules.daily_cap) / sharers.max(1)).max(2)
+    ((earned as u32).min(rules.daily_cap) / sharers.max(1)).max(LEAST_BUDGET)
 }
 
 #[cfg(test)]

@@ -29,7 +29,7 @@ coded!(
     Rank {
         /// A redirect's target, or the retry after a 429.
         Next = 0 "next",
-        /// Gave facts, led to pages that did, or is known to have changed.
+        /// Gave facts, led to pages that did, or is known or very likely to have changed.
         Fruitful = 1 "fruitful",
         Unread = 2 "unread",
         Rest = 3 "rest",
@@ -120,6 +120,14 @@ pub struct Snapshot {
     pub facts: u32,
     /// When the page's only event is over.
     pub event_ends: Option<Time>,
+    pub capture: Option<Capture>,
+}
+
+/// The last body that was written to a WARC file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Capture {
+    pub at: Time,
+    pub payload: i64,
 }
 
 impl Snapshot {
@@ -165,11 +173,17 @@ impl Page {
         self.copy.as_ref().map_or(0, |copy| copy.facts)
     }
 
+    /// A sitemap, or a feed that is not a calendar.
+    pub fn is_list_of_links(&self) -> bool {
+        matches!(self.purpose, Purpose::Sitemap | Purpose::Feed) && self.facts() == 0
+    }
+
     pub fn usual_rank(&self) -> Rank {
         if self.outcome.is_none() {
             Rank::Unread
         } else if self.facts() > 0
             || self.leads
+            || self.history.is_pressing
             || matches!(self.purpose, Purpose::Feed | Purpose::Terms | Purpose::Api)
 // Its `lastmod` can promote a page only if it is read before the cap is spent.
 || (self.purpose == Purpose::Sitemap && self.copy.is_some())

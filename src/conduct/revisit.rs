@@ -1,5 +1,6 @@
 //! When a page is next due, after each kind of reply.
 
+use super::adaptive::Plan;
 use super::outcome::Outcome;
 use super::page::{Bar, Page, Purpose, Rank};
 use super::{DAY, HOUR, MINUTE, Time, adaptive, day};
@@ -91,12 +92,15 @@ fn next_visit(page: &Page, schedule: &Schedule, now: Time) -> Time {
     }
 }
 
-/// A sitemap or feed dates the page. Returns true if that moved it up.
-pub fn promote(page: &mut Page, lastmod: Time, schedule: &Schedule, now: Time) -> bool {
-    let Some(tried_at) = page
-        .tried_at
-        .filter(|tried_at| lastmod > *tried_at && lastmod <= now + DAY)
-    else {
+/// A sitemap or feed dates the page. Returns true if that changed its place, or what is known of it.
+pub fn promote(
+    page: &mut Page,
+    lastmod: Time,
+    schedule: &Schedule,
+    plan: &Plan,
+    now: Time,
+) -> bool {
+    let Some(tried_at) = page.tried_at.filter(|_| lastmod <= now + DAY) else {
         return false;
     };
     if page.bar.is_some()
@@ -107,11 +111,15 @@ pub fn promote(page: &mut Page, lastmod: Time, schedule: &Schedule, now: Time) -
         return false;
     }
     let before = (page.rank, page.due, page.history);
-    page.rank = Rank::Fruitful;
-    if schedule.revisit == Revisit::Adaptive {
-        page.due = page
-            .due
-            .min(adaptive::after_lastmod(&mut page.history, tried_at, now));
+    let soon = match schedule.revisit {
+        // Terms keep to their week.
+        Revisit::Adaptive if page.purpose != Purpose::Terms => {
+            adaptive::heed_lastmod(page, lastmod, tried_at, plan, now)
+        }
+        _ => (lastmod > tried_at).then_some(page.due),
+    };
+    if let Some(soon) = soon {
+        (page.rank, page.due) = (Rank::Fruitful, page.due.min(soon));
     }
     before != (page.rank, page.due, page.history)
 }

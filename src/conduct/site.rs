@@ -1,5 +1,6 @@
 //! All the rules for one site together: whether anything may be asked now, and whether this URL may.
 
+use super::adaptive::Plan;
 use super::frontier::Draw;
 use super::normal_form;
 use super::origin::Origin;
@@ -82,6 +83,9 @@ pub struct Orders {
     pub linkers: u32,
     /// Discovered sites that split one cap with this one, itself included.
     pub sharers: u32,
+    /// Requests that they took beyond their shares, on the day that ends then.
+    pub overspent: (u32, Time),
+    pub plan: Plan,
 }
 
 /// What stands between a URL and its request.
@@ -126,15 +130,22 @@ impl Conduct {
             known,
             linkers,
             sharers,
+            overspent: (overspent, day_end),
             ..
         } = self.orders;
-        pace::daily_budget(
+        let owed = if self.pace.day_end <= day_end {
+            overspent / sharers.max(1)
+        } else {
+            0
+        };
+        let share = pace::daily_budget(
             &self.settings.politeness,
             &self.pace,
             known,
             linkers,
             sharers,
-        )
+        );
+        share.saturating_sub(owed).max(pace::LEAST_BUDGET)
     }
 
     /// What keeps every request back at `now`, and until when. The window is the caller's to check.
@@ -264,17 +275,24 @@ impl Conduct {
         may_be_trap.then(|| traps::shape(&page.url)).flatten()
     }
 
+    /// The requests that the delay leaves time for, until the window closes or the day ends.
+    fn time_allows(&self, schedule: &Schedule, from: Time) -> u32 {
+        let each = (self.delay() + self.pace.reply_time).as_micros().max(1);
+        let requests = (day::closes_at(schedule, from) - from).as_micros() / each;
+        requests.try_into().unwrap_or(u32::MAX)
+    }
+
+    pub fn requests_in_day_from(&self, schedule: &Schedule, start: Time) -> u32 {
+        self.time_allows(schedule, start).min(self.daily_cap())
+    }
+
     pub fn draw(&self, schedule: &Schedule, now: Time) -> Draw {
-        let (delay, today) = (self.delay(), self.pace.today(now));
-        let each = delay
-            .saturating_add(self.pace.reply_time)
-            .as_micros()
-            .max(1);
-        let time_allows = (day::closes_at(schedule, now) - now).as_micros() / each;
+        let today = self.pace.today(now);
+        let left = self.daily_cap().saturating_sub(today.0);
         Draw::new(
-            delay,
+            self.delay(),
             today,
-            time_allows.min(self.daily_cap().saturating_sub(today.0).into()) as u32,
+            self.time_allows(schedule, now).min(left),
         )
     }
 

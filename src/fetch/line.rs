@@ -30,6 +30,9 @@ pub struct Reply {
     pub body: Vec<u8>,
     /// Why the body is not whole.
     pub fault: Option<FetchError>,
+    /// For an archive. The sender fills these two in.
+    pub peer: Option<std::net::IpAddr>,
+    pub asked_with: Vec<(HeaderName, HeaderValue)>,
 }
 
 impl Reply {
@@ -135,6 +138,8 @@ impl Line {
             headers: response.headers().clone(),
             body: Vec::new(),
             fault: None,
+            peer: None,
+            asked_with: Vec::new(),
         };
         if request.wants_media || !reply.is_media() {
             reply.fault = read_body(

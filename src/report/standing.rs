@@ -65,6 +65,8 @@ pub(super) fn bare_conduct(
             known: 0,
             linkers: 0,
             sharers: 1,
+            overspent: Default::default(),
+            plan: Default::default(),
         },
         pace: Default::default(),
         standing: Standing::default(),

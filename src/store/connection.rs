@@ -1,6 +1,7 @@
 //! Opening either database, and transactions on it.
 
 use super::Notice;
+use super::archiving::Archiving;
 use super::changes::Change;
 use super::robots::RobotsCache;
 use super::schema::crawl;
@@ -104,6 +105,7 @@ pub struct Store {
     pub(super) hash_key: HashKey,
     pub(super) membership: Option<Membership>,
     pub(super) robots: RobotsCache,
+    pub(super) archiving: Archiving,
     /// These two belong to the open transaction.
     pub(super) changes: Vec<Change>,
     pub(super) notices: Vec<Notice>,
@@ -147,6 +149,7 @@ impl Store {
             hash_key: HashKey::default(),
             membership: None,
             robots: RobotsCache::default(),
+            archiving: Archiving::default(),
             changes: Vec::new(),
             notices: Vec::new(),
             announced: Vec::new(),

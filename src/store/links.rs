@@ -1,7 +1,8 @@
 //! Adding found URLs to their sites' frontiers.
 
-use super::schema::{crawl, pages, site_links, sites};
+use super::schema::{pages, site_links, sites};
 use super::{Notice, Result, Store};
+use crate::conduct::adaptive::Plan;
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::page::{Page, Purpose, Rank};
 use crate::conduct::site::Listing;
@@ -84,9 +85,9 @@ impl Store {
     ) -> Result<bool> {
         let (id, taken_down) = (site.id(), self.takedowns(site)?);
         links.retain(|link| !taken_down.covers(&link.url));
-        let mut promoted = false;
+        let (mut promoted, plan) = (false, self.plan(id, policy)?);
         for link in &links {
-            promoted |= self.revive(id, link, policy, now)?;
+            promoted |= self.revive(id, link, policy, &plan, now)?;
         }
         let known: Option<i32> = find!(self, sites::table.find(id).select(sites::known))?;
         let mut room = (policy.limits.max_frontier as usize)
@@ -138,7 +139,14 @@ impl Store {
     }
 
     /// Moves up a known page that a sitemap says has changed, or a guest's sitemap that is named again.
-    fn revive(&mut self, site: SiteId, link: &Found, policy: &Policy, now: Time) -> Result<bool> {
+    fn revive(
+        &mut self,
+        site: SiteId,
+        link: &Found,
+        policy: &Policy,
+        plan: &Plan,
+        now: Time,
+    ) -> Result<bool> {
         let is_guests = link.purpose == Purpose::Sitemap;
         if link.lastmod.is_none() && !is_guests {
             return Ok(false);
@@ -153,9 +161,9 @@ impl Store {
         if is_dormant {
             page.due = revisit::daily(&policy.schedule, page.tried_at.unwrap_or_default());
         }
-        let is_promoted = link
-            .lastmod
-            .is_some_and(|lastmod| revisit::promote(&mut page, lastmod, &policy.schedule, now));
+        let is_promoted = link.lastmod.is_some_and(|lastmod| {
+            revisit::promote(&mut page, lastmod, &policy.schedule, plan, now)
+        });
         if is_dormant || is_promoted {
             self.reschedule(site, &page)?;
         }
@@ -193,7 +201,9 @@ impl Store {
             _ if !is_free => None,
             Admission::Bring => Some(Listing::Seed),
             Admission::Guest => Some(Listing::Guest),
-            _ => (policy.scope.discover && self.may_discover(target, policy)?)
+            // A site that was deleted from the policy does not come back by a link.
+            _ if listing == Some(Listing::Unlisted) => None,
+            _ => (policy.scope.discover && self.may_discover(target, policy, now)?)
                 .then_some(Listing::Discovered),
         };
         let Some(granted) = granted else {
@@ -228,27 +238,6 @@ impl Store {
             self.wake(target, brought || listing != Some(granted), now)?;
         }
         Ok(())
-    }
-
-    fn may_discover(&mut self, site: &SiteName, policy: &Policy) -> Result<bool> {
-        if self.discovered_beside(site)? >= policy.scope.max_sites_per_domain {
-            return Ok(false);
-        }
-        let counted = crawl::table.filter(crawl::discovered.lt(i64::from(policy.scope.max_sites)));
-        Ok(run!(
-            self,
-            diesel::update(counted).set(crawl::discovered.eq(crawl::discovered + 1))
-        )? > 0)
-    }
-
-    /// The discovered sites under this site's registrable domain.
-    pub(super) fn discovered_beside(&mut self, site: &SiteName) -> Result<u32> {
-        let in_domain =
-            sites::table.filter(sites::domain.eq(digest(site.registrable_domain().as_bytes())));
-        Ok(count!(
-            self,
-            in_domain.filter(sites::listing.eq(Listing::Discovered as i16))
-        )? as u32)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::conduct::adaptive::History;
 use crate::conduct::frontier::{Draw, Head};
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::outcome::Outcome;
-use crate::conduct::page::{Bar, Page, Purpose, Rank, Snapshot};
+use crate::conduct::page::{Bar, Capture, Page, Purpose, Rank, Snapshot};
 use crate::policy::SiteId;
 use diesel::dsl::case_when;
 use diesel::prelude::*;
@@ -16,7 +16,7 @@ use diesel::sql_types::SmallInt;
 
 // `purpose` and `leads` may be changed by others while a host has the page in hand, so it never writes them back.
 batch_row!(VisitedPage<'a> for pages key "site, key"
-    updates [rank, due, bar, tried_at, outcome, misses, note, checked_at, etag, last_modified, recipe, digest, facts, event_ends, history] {
+    updates [rank, due, bar, tried_at, outcome, misses, note, checked_at, etag, last_modified, recipe, digest, facts, event_ends, captured_at, payload, history] {
     site: i64,
     key: i64,
     url: &'a str,
@@ -37,12 +37,15 @@ batch_row!(VisitedPage<'a> for pages key "site, key"
     digest: Option<i64>,
     facts: Option<i32>,
     event_ends: Option<i64>,
+    captured_at: Option<i64>,
+    payload: Option<i64>,
     history: Option<Vec<u8>>,
 });
 
 impl<'a> VisitedPage<'a> {
     fn new(site: SiteId, page: &'a Page) -> Self {
         let copy = page.copy.as_ref();
+        let capture = copy.and_then(|copy| copy.capture);
         Self {
             site,
             key: page.key,
@@ -64,6 +67,8 @@ impl<'a> VisitedPage<'a> {
             digest: copy.map(|copy| copy.digest),
             facts: copy.map(|copy| copy.facts as i32),
             event_ends: copy.and_then(|copy| copy.event_ends).map(|time| time.0),
+            captured_at: capture.map(|capture| capture.at.0),
+            payload: capture.map(|capture| capture.payload),
             history: page.history.to_bytes(),
         }
     }
@@ -93,6 +98,8 @@ pub(super) struct StoredPage {
     digest: Option<i64>,
     facts: Option<i32>,
     event_ends: Option<i64>,
+    captured_at: Option<i64>,
+    payload: Option<i64>,
     history: Option<Vec<u8>>,
 }
 
@@ -121,6 +128,8 @@ impl From<StoredPage> for Page {
                 digest: row.digest.unwrap_or_default(),
                 facts: row.facts.unwrap_or_default() as u32,
                 event_ends: row.event_ends.map(Time),
+                capture: (row.captured_at.map(Time).zip(row.payload))
+                    .map(|(at, payload)| Capture { at, payload }),
             }),
             history: History::from_bytes(&row.history.unwrap_or_default()),
         }

@@ -64,10 +64,12 @@ impl Store {
             known: row.known as u32,
             linkers: row.linkers as u32,
             sharers: if listing == Listing::Discovered {
-                self.discovered_beside(&name)?
+                self.discovered_beside(&name)?.len() as u32
             } else {
                 1
             },
+            overspent: Default::default(),
+            plan: Default::default(),
         };
         let standing = Standing {
             refusals: pace.refusals as u8,
@@ -149,6 +151,8 @@ impl Store {
             row = find!(self, read.returning(SiteRow::as_returning()))?.unwrap_or(row);
         }
         let mut conduct = self.conduct(&row, policy)?;
+        conduct.orders.plan = self.todays_plan(id, &conduct, policy, now)?;
+        conduct.orders.overspent = self.overspent_beside(name, &conduct, now)?;
         if conduct.origins.iter().any(|origin| origin.retry_at <= now) {
             self.lift_bars(id, &[Bar::RobotsUnreadable], now)?;
         }

@@ -13,6 +13,7 @@ use crate::conduct::site::Listing;
 use crate::conduct::traps::Traps;
 use crate::policy::{Policy, SiteName};
 use diesel::prelude::*;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 #[derive(Debug)]
@@ -22,6 +23,8 @@ pub struct Visit {
     pub page: Option<Page>,
     pub links: Vec<Found>,
     pub kept: Kept,
+    /// WARC records that are not yet written.
+    pub records: RefCell<Vec<u8>>,
 }
 
 /// What becomes of the things kept from the page.
@@ -89,6 +92,7 @@ impl Visit {
         };
         size_of::<Self>()
             + kept
+            + self.records.borrow().len()
             + self
                 .links
                 .iter()
@@ -103,6 +107,7 @@ impl Visit {
             page,
             links: Vec::new(),
             kept: Kept::AsBefore,
+            records: RefCell::default(),
         }
     }
 }
@@ -142,6 +147,7 @@ impl Store {
                 pages.push((id, Self::without_takedowns(page, &taken_down)));
             }
         }
+        self.archive(&accepted, policy)?;
         self.write_pages(pages.iter().map(|(id, page)| (*id, &**page)).collect())?;
         for visits in accepted.chunk_by(|a, b| a.site == b.site) {
             visits

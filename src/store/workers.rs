@@ -48,6 +48,7 @@ impl Store {
         replaces: bool,
         now: Time,
     ) -> Result<i64> {
+        self.start_archiving(name, policy)?;
         let last_request = self.join(name, address, policy.worker.lease.0, now)?;
         let adopted = self.write(|store| {
             let own = store.own_id();
@@ -137,7 +138,7 @@ impl Store {
         };
         self.write(|store| store.dismiss(id))?;
         self.membership = None;
-        Ok(())
+        self.stop_archiving()
     }
 
     pub fn workers(&mut self) -> Result<Vec<Worker>> {

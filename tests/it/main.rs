@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, a real database, and scripted sites on loopback that log what they are asked.
 
 mod apis;
+mod archives;
 mod callers;
 mod commands;
 mod conduct;
@@ -8,10 +9,12 @@ mod control;
 mod dashboard;
 mod database;
 mod decisions;
+mod discovery;
 mod erasure;
 mod extractor;
 mod facts;
 mod fleet;
+mod freshness;
 mod kills;
 mod months;
 mod network;
@@ -21,6 +24,7 @@ mod redirects;
 mod refusals;
 mod reports;
 mod restarts;
+mod revisits;
 mod robots;
 mod scope;
 mod service;
@@ -28,3 +32,4 @@ mod settings;
 mod sitemaps;
 mod supervision;
 mod support;
+mod texts;

@@ -270,7 +270,10 @@ impl Host {
         };
         let keeps_line = self.conduct.delay() < shared.patience();
         let mut line = self.line.take().ok_or(FetchError::NotSent)?;
-        let reply = line.get(request, share, &Permit(())).await;
+        let mut reply = line.get(request, share, &Permit(())).await;
+        if let Ok(reply) = &mut reply {
+            (reply.peer, reply.asked_with) = (Some(line.address), headers);
+        }
         if !floor.is_zero() {
             lock(&shared.floors).touch(line.address, floor, clock::now());
         }
@@ -312,6 +315,7 @@ impl Host {
             settings: self.conduct.settings.clone(),
             setup: self.desk.setup.clone(),
             is_guest: !self.conduct.orders.listing.is_listed(),
+            plan: self.conduct.orders.plan,
             traps: self.conduct.traps.clone(),
             seen: std::mem::take(&mut self.seen),
             started: request.map_or(ended, |request| request.started_at),

@@ -58,6 +58,7 @@ pub(super) fn keep(
         digest: digest_of(&facts, article.as_ref(), expires_at),
         facts: facts.len() as u32,
         event_ends: sightings::only_event_ends(&facts),
+        capture: None,
     };
     let (digest, before) = (copy.digest, page.copy.replace(copy));
     let has_changed = digest != before.as_ref().map_or(0, |before| before.digest);
@@ -77,8 +78,7 @@ pub(super) fn keep(
 
 /// After a 304, whose headers may still bring a `noindex`.
 pub(super) fn confirm(job: &Job, page: &mut Page, reading: &Reading) -> Kept {
-    let is_list = matches!(page.purpose, Purpose::Sitemap | Purpose::Feed) && page.facts() == 0;
-    if !is_list && is_noindex(job, reading) {
+    if !page.is_list_of_links() && is_noindex(job, reading) {
         return erase(page);
     }
     if let Some(copy) = &mut page.copy {
@@ -87,7 +87,7 @@ pub(super) fn confirm(job: &Job, page: &mut Page, reading: &Reading) -> Kept {
     Kept::AsBefore
 }
 
-fn is_noindex(job: &Job, reading: &Reading) -> bool {
+pub(super) fn is_noindex(job: &Job, reading: &Reading) -> bool {
     let (directives, robots) = (&reading.directives, job.task.robots.as_ref());
     directives.noindex
         || robots.is_some_and(|(_, robots)| robots.forbids_search())

@@ -3,6 +3,7 @@
 use super::{RobotsAsk, Seen};
 use crate::actors::call::Answer;
 use crate::actors::setup::Setup;
+use crate::conduct::adaptive::Plan;
 use crate::conduct::origin::Origin;
 use crate::conduct::outcome::{self, Outcome};
 use crate::conduct::pace::Ending;
@@ -68,6 +69,7 @@ pub struct Job {
     pub settings: Arc<Site>,
     pub setup: Arc<Setup>,
     pub is_guest: bool,
+    pub plan: Plan,
     pub traps: Traps,
     pub seen: Seen,
     pub task: Task,

@@ -3,9 +3,11 @@
 //! A panic while reading a page is caught, and costs that page.
 
 mod api;
+mod capture;
 mod content;
 pub mod extractor;
 mod job;
+mod lesson;
 mod links;
 mod page;
 mod revalidation;

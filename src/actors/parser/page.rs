@@ -1,7 +1,8 @@
 //! What a reply for a page, a sitemap or a feed leaves behind.
 
 use super::job::Opened;
-use super::{Job, Seen, Target, Verdict, content, extractor, sightings};
+use super::lesson::Lesson;
+use super::{Job, Seen, Target, Verdict, capture, content, extractor, sightings};
 use crate::actors::call::{Answer, Decline, Fetched, FetchedPage};
 use crate::conduct::normal_form::normalise;
 use crate::conduct::outcome::Outcome;
@@ -72,6 +73,8 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         Visit::new(job.site.clone(), None, job.ended),
     );
     page.note = verdict.problem.clone();
+    let lesson = Lesson::of(job, before, &reading, outcome);
+    let is_archived = capture::is_allowed(job, before, &reading);
     let is_fake_sitemap = purpose == Purpose::Sitemap && reading.format == Format::Html;
     let takes_links =
         outcome == Outcome::Read && follows && purpose != Purpose::Terms && !is_fake_sitemap;
@@ -119,6 +122,12 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
             }
         }
         _ => {}
+    }
+    if let Some(lesson) = lesson {
+        lesson.teach(job, before, &mut page);
+    }
+    if is_archived && let Some(records) = capture::records(job, outcome, before, &mut page) {
+        visit.records = records.into();
     }
     revisit::after(&mut page, outcome, &policy.schedule, job.ended);
     if job.is_guest && outcome.is_success() {

@@ -50,6 +50,8 @@ impl Life {
                 known: 0,
                 linkers: 0,
                 sharers: 1,
+                overspent: Default::default(),
+                plan: Default::default(),
             },
             pace: Default::default(),
             standing: Default::default(),

@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod dns;
+pub mod prose;
 pub mod shop;
 pub mod site;
 pub mod world;
