@@ -128,7 +128,7 @@ impl Host {
     pub fn answer_callers(&self, mut answer: Answer, outcome: Outcome) {
         let (now, limit) = (clock::now(), self.desk.setup.policy.callers.memory.0);
         let is_kept = outcome.is_success() || outcome == Outcome::Error;
-        if let (Err(decline), Outcome::Error) = (&mut answer, outcome) {
+        if let (Err(decline), Outcome::Error | Outcome::Read) = (&mut answer, outcome) {
             decline.retry_at = decline.retry_at.max(Some(now + LIFETIME));
         }
         let wish = self.desk.mail.callers.borrow_mut().answer(&answer);

@@ -64,6 +64,8 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         // Of a search or a photo only a refusal is stored, under its hidden URL.
         let is_refused = matches!(outcome, Outcome::Refused | Outcome::Challenge);
         if (purpose != Purpose::Caller && !is_refused) || outcome.made_no_connection() {
+            // A problem in reading may quote the page, and so the search, into the log.
+            verdict.problem.take_if(|_| outcome == Outcome::Read);
             return (None, verdict);
         }
     }

@@ -53,11 +53,12 @@ fn a_search_reads_its_first_listings_and_leaves_no_trace() {
 #[test]
 fn a_refused_search_is_not_made_again_and_is_not_kept_either() {
     let world = World::new();
-    let (site, service) = analyser(&world, "politeness.on_refusal = 'count'", ENTRY);
+    let (site, mut service) = analyser(&world, "politeness.on_refusal = 'count'", ENTRY);
     site.on("/find?q=zanzibar", status(403));
     let search = || ctl(&world, &["search", &site.name, "words=zanzibar"]).remove(0);
     assert_eq!(code_of(&search()), "refused");
-    drop(service);
+    service.signal("TERM");
+    assert_eq!(service.wait(), Some(0));
     let _service = world.serve();
     assert_eq!(code_of(&search()), "refused");
     world.ok(&["ctl", "resume", &site.name]);
