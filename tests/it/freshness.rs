@@ -225,7 +225,7 @@ fn distance_closed(help: Help) -> f64 {
 
 #[test]
 fn history_alone_beats_even_revisits() {
-    assert!(distance_closed(Help::None) >= 0.35);
+    assert!(distance_closed(Help::None) >= 0.4);
 }
 
 #[test]
@@ -240,5 +240,5 @@ fn a_true_sitemap_beats_any_schedule() {
 
 #[test]
 fn a_lying_sitemap_is_found_out() {
-    assert!(distance_closed(Help::LyingSitemap) >= 0.2);
+    assert!(distance_closed(Help::LyingSitemap) >= 0.35);
 }

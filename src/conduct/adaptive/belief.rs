@@ -21,7 +21,9 @@ const MARGIN: f32 = 1.5;
 /// With a smaller chance of that, it is given up.
 const HOPE: f32 = 0.15;
 /// A wait of many times a copy's life always finds a change, and teaches nothing.
-const LONGEST_PROBE: f32 = 1.5;
+const LONGEST_PROBE: f32 = 2.2;
+/// The slowest rate also stands for all that are slower, and for never.
+const SLOWEST_WEIGHT: f32 = 3.0;
 
 /// The mean hours between changes.
 fn life(rate: usize) -> f32 {
@@ -75,7 +77,8 @@ impl Belief {
     }
 
     pub fn chances(self) -> [f32; RATES] {
-        let weights = self.0.map(|surprise| (-f32::from(surprise) * STEP).exp());
+        let mut weights = self.0.map(|surprise| (-f32::from(surprise) * STEP).exp());
+        weights[RATES - 1] *= SLOWEST_WEIGHT;
         let total: f32 = weights.iter().sum();
         weights.map(|weight| weight / total)
     }

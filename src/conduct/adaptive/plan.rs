@@ -10,7 +10,7 @@ pub const SAMPLE: usize = 256;
 const LOWEST_PRICE: f32 = 0.5;
 const HIGHEST_PRICE: f32 = 1000.0;
 /// A due page can wait for tomorrow, but a request that was not used is lost.
-const OVERBOOKING: f32 = 1.1;
+const OVERBOOKING: f32 = 1.2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub enum Lastmod {
