@@ -153,6 +153,7 @@ fn robots_visit(site: &SiteName, body: &str, now: Time) -> Visit {
         body: body.into(),
         hop: None,
         is_unfinished: false,
+        also_refused: None,
     };
     Visit {
         kept: Kept::Robots(tried.into()),

@@ -122,6 +122,7 @@ impl Sample {
             body: body.into(),
             hop: None,
             is_unfinished: false,
+            also_refused: None,
         };
         self.visit(Visit {
             kept: Kept::Robots(tried.into()),

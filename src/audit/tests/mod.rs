@@ -123,6 +123,7 @@ impl Ledger {
             body: body.into(),
             hop: None,
             is_unfinished: false,
+            also_refused: None,
         };
         let visit = Visit {
             kept: Kept::Robots(tried.into()),
