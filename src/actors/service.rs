@@ -70,6 +70,8 @@ pub struct Status {
     pub window_open: bool,
     /// Why no request can leave, while the database fails.
     pub database_error: Option<String>,
+    /// Why this worker takes no sites, while it waits to rejoin its fleet.
+    pub standing_by: Option<String>,
     pub sites_active: usize,
     /// These count from the process's start.
     pub requests: u64,
@@ -116,6 +118,7 @@ impl Service {
             budget: Budget::new(BUDGET_BYTES),
             floors: Mutex::default(),
             outage: Mutex::default(),
+            standing_by: Mutex::default(),
             memory: Mutex::default(),
             attendance: Default::default(),
             last_request: last_request.into(),
@@ -247,6 +250,7 @@ impl Service {
             policy: format!("{:016x}", policy.version),
             window_open: crate::conduct::day::is_open(&policy.schedule, clock::wall()),
             database_error: self.shared.db.failure().map(|(_, error)| error),
+            standing_by: lock(&self.shared.standing_by).clone(),
             sites_active: counters.sites.load(Relaxed),
             requests: outcomes.values().sum(),
             outcomes,

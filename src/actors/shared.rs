@@ -34,6 +34,8 @@ pub struct Shared {
     /// The latest request id given out.
     pub last_request: AtomicI64,
     pub quota: Option<Quota>,
+    /// Why this worker cannot rejoin its fleet, while it cannot.
+    pub standing_by: Mutex<Option<String>>,
     pub counters: Counters,
 }
 

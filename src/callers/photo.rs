@@ -7,7 +7,9 @@ use super::requests::{self, FetchPhoto};
 use crate::actors::call::{Decline, FetchedPage};
 use crate::actors::clock;
 use crate::conduct::normal_form::normalise;
-use crate::policy::SiteName;
+use crate::conduct::page::{Bar, Purpose};
+use crate::conduct::scope;
+use crate::policy::{Site, SiteName};
 use url::Url;
 
 impl Reception {
@@ -49,5 +51,11 @@ fn shows(page: &FetchedPage, photo: &Url) -> bool {
     ];
     let is_in_body = |text: &String| memchr::memmem::find(&page.body, text.as_bytes()).is_some();
     let mut images = page.images.iter().cloned();
-    images.any(|image| normalise(image) == *photo) || spellings.iter().any(is_in_body)
+    // A link to another page is in quotes too, and must not get round `include` this way.
+    let is_page = scope::check(&Site::default(), photo, Purpose::Page, false) != Err(Bar::FileType)
+        && page
+            .links
+            .iter()
+            .any(|link| normalise(link.clone()) == *photo);
+    images.any(|image| normalise(image) == *photo) || (!is_page && spellings.iter().any(is_in_body))
 }

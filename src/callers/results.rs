@@ -62,7 +62,13 @@ impl Results<'_> {
         let is_our_key = self.url.query_pairs().any(|(ours, _)| ours == key);
         // A bare number under another key is more likely the listing's id than the year or price asked for.
         let is_id = !is_our_key && value.trim().bytes().all(|byte| byte.is_ascii_digit());
-        !is_id && self.terms().any(|term| value.contains(&term))
+        // A listing's own id may hold a word that was searched for.
+        let may_hold_more =
+            is_our_key || ["/", "%2F", "%3D"].iter().any(|sign| pair.contains(sign));
+        !is_id
+            && self
+                .terms()
+                .any(|term| value == term || (may_hold_more && value.contains(&term)))
     }
 }
 
@@ -116,6 +122,12 @@ mod tests {
         );
         assert_eq!(listings(&["/ad/*"], &["/ad/9"], &links), ["/ad/9"]);
         assert_eq!(listings(&[], &[], &links), [""; 0]);
+    }
+
+    #[test]
+    fn a_listings_id_may_hold_what_was_searched_for() {
+        let links = ["/ad?id=red-golf-1", "/ad?id=red-golf-2"];
+        assert_eq!(listings(&["/"], &[], &links), links);
     }
 
     #[test]

@@ -182,7 +182,7 @@ impl fmt::Display for Summary {
         );
         writeln!(
             out,
-            "Read {pages} with {facts} from {sites} in {:.1} s.",
+            "Read {pages} from {sites} in {:.1} s, and saw {facts}.",
             self.seconds
         )?;
         writeln!(

@@ -150,6 +150,7 @@ async fn status(service: &Service) -> store::Result<Reply> {
     };
     let state = match &status.database_error {
         Some(error) => format!("stopped by its database ({error})"),
+        None if let Some(obstacle) = &status.standing_by => format!("standing by ({obstacle})"),
         None if status.window_open => "running".into(),
         None => "waiting for the window".into(),
     };

@@ -167,6 +167,7 @@ impl Sample {
             ..Sighting::default()
         };
         let content = Content {
+            original: None,
             facts: facts.iter().enumerate().map(sighting).collect(),
             text,
             checked_before: page.copy.as_ref().map(|copy| copy.checked_at),

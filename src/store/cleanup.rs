@@ -9,7 +9,7 @@ use super::yields::is_doubted;
 use super::{Result, Store};
 use crate::conduct::page::Bar;
 use crate::conduct::{DAY, Time};
-use crate::policy::Policy;
+use crate::policy::{Content, Policy};
 use diesel::prelude::*;
 use diesel::upsert::excluded;
 use std::collections::BTreeMap;
@@ -43,6 +43,9 @@ impl Store {
         let rolled_off = self.total_requests(now - keep.at_most(keep.ledger).0)?
             + self.expire_changes(now - keep.at_most(keep.changes).0)?;
         let mut erased = self.expire_unavailable(now)?;
+        if keep.content == Content::Facts {
+            erased += self.erase_texts(SLICE, now)?;
+        }
         let old_mail = inbox::table.filter(
             inbox::at
                 .lt((now - policy.public.keep_emails.0).0)

@@ -4,7 +4,8 @@ use super::ledger::micros;
 use super::schema::{decisions, opt_outs, origins, paces, sites};
 use super::{Error, Result, Store};
 use crate::conduct::Time;
-use crate::conduct::normal_form::normalise;
+use crate::conduct::normal_form::{self, normalise};
+use crate::conduct::outcome::Outcome;
 use crate::conduct::page::Bar;
 use crate::conduct::site::Listing;
 use crate::policy::{Policy, SiteName, Span, parse_web_url};
@@ -154,9 +155,22 @@ impl Store {
             Decision::OptIn { site } => ("opt-in", site.clone(), None, self.opt_in(site, now)?),
             Decision::Takedown { url } => {
                 let url = web_url(url)?;
+                if url.path() == "/robots.txt" {
+                    return Err(Error::Declined(
+                        "robots.txt cannot be taken down; `ctl opt-out` stops all requests".into(),
+                    ));
+                }
+                let known = self.page(SiteName::of(&url).id(), normal_form::key(url.as_str()))?;
+                let redirects = known.is_some_and(|page| page.outcome == Some(Outcome::Redirect));
                 self.take_down_in_apis(&url, policy, now)?;
                 self.take_down(&url, now)?;
-                let answer = "has that URL erased, and it will not be read again".into();
+                // Where it leads may be the home page, so that is for a person to judge.
+                let warning = if redirects {
+                    ". It was a redirect, and the page that it led to is still kept: take that down too"
+                } else {
+                    ""
+                };
+                let answer = format!("has that URL erased, and it will not be read again{warning}");
                 (
                     "takedown",
                     SiteName::of(&url),

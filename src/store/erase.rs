@@ -113,9 +113,7 @@ impl Store {
         for spelling in &spellings {
             gone.extend(self.remove_page(site, spelling, now)?);
         }
-        if url.path() != "/robots.txt" {
-            self.erase_terms(site, &spellings)?;
-        }
+        self.erase_terms(site, &spellings)?;
         self.erase_mentions(site, &spellings, &gone)
     }
 
@@ -129,6 +127,7 @@ impl Store {
         for fact in &listed {
             self.settle_fact(site, *fact, now)?;
         }
+        self.erase_copies(site, page, now)?;
         let own = self.forget_page(site, page, None, now)?;
         let removed = run!(self, diesel::delete(pages::table.find((site, page))))?;
         self.count_pages(site, -(removed as i32))?;
@@ -166,7 +165,10 @@ impl Store {
             diesel::update(changes::table.filter(about)).set(changes::url.eq(nothing))
         )?;
         let asking = inbox::table.filter(inbox::url.eq_any(spellings));
-        run!(self, diesel::update(asking).set(inbox::url.eq(nothing)))?;
+        run!(
+            self,
+            diesel::update(asking).set((inbox::url.eq(nothing), inbox::message.eq(nothing)))
+        )?;
         let leading_there =
             pages::table.filter(pages::site.eq(site).and(pages::note.eq_any(spellings)));
         run!(

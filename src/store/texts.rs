@@ -104,7 +104,7 @@ impl Store {
                 page: page.key,
                 // With the page's key for a digest, the text has no twin.
                 digest: text.digest.filter(|_| folds).unwrap_or(page.key),
-                canonical: text.canonical.filter(|_| folds),
+                canonical: text.canonical,
                 folded: false,
             };
             if folds && new.canonical.is_none() {
@@ -112,7 +112,7 @@ impl Store {
                     self.set_folded(site, copy.page, true, now)?;
                 }
             }
-            new.folded = self.is_stood_for(site, new)?;
+            new.folded = folds && self.is_stood_for(site, new)?;
             is_shown = !new.folded;
             self.insert_all(&[TextRow {
                 site,
@@ -182,6 +182,41 @@ impl Store {
             .filter(texts::site.eq(site).and(texts::canonical.eq(page)))
             .filter(texts::folded.eq(folded));
         Ok(load!(self, copies.select(Likeness::as_select()))?)
+    }
+
+    /// Erases the pages that say they are copies of this one.
+    pub(super) fn erase_copies(&mut self, site: SiteId, page: PageKey, now: Time) -> Result<()> {
+        let copies = [
+            self.copies_of(site, page, true)?,
+            self.copies_of(site, page, false)?,
+        ]
+        .concat();
+        copies
+            .iter()
+            .try_for_each(|copy| self.erase_page(site, copy.page, None, now))
+    }
+
+    /// Erases some texts, which the policy no longer keeps. Gives how many.
+    pub(super) fn erase_texts(&mut self, most: i64, now: Time) -> Result<usize> {
+        let some: Vec<(SiteId, PageKey)> = load!(
+            self,
+            texts::table.limit(most).select((texts::site, texts::page))
+        )?;
+        for &(site, page) in &some {
+            if self
+                .delete_text(site, page)?
+                .is_some_and(|text| !text.folded)
+            {
+                self.note_change(site, (Subject::Page, page), Kind::Gone, None, now);
+            }
+            // Should text be kept again, the page must count as changed.
+            run!(
+                self,
+                diesel::update(pages::table.find((site, page)))
+                    .set((pages::digest.eq(i64::MIN), pages::recipe.eq(0)))
+            )?;
+        }
+        Ok(some.len())
     }
 
     /// Shows the texts for which only `dropped` stood.

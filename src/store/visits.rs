@@ -53,6 +53,8 @@ pub struct Content {
     /// When the page was last found live, if it ever was.
     pub checked_before: Option<Time>,
     pub had_facts: bool,
+    /// The page's canonical URL, if that is another.
+    pub original: Option<String>,
 }
 
 #[derive(Debug)]
@@ -179,6 +181,9 @@ impl Store {
             (Kept::Away(last_seen), Some(page)) => {
                 self.doubt_facts(site.id(), page.key, Doubt::Away, *last_seen, *at)
             }
+            (Kept::Fresh(content), Some(page)) if self.is_copy_of_a_takedown(site, content)? => {
+                self.erase_page(site.id(), page.key, None, *at)
+            }
             (Kept::Fresh(content), Some(page)) => {
                 self.write_facts(site, page, content, *at)?;
                 self.write_text(site.id(), page, content, policy, *at)
@@ -189,6 +194,12 @@ impl Store {
             (Kept::Traps(traps), _) => self.write_traps(site.id(), traps, policy.site(site).recipe),
             _ => Ok(()),
         }
+    }
+
+    fn is_copy_of_a_takedown(&mut self, site: &SiteName, content: &Content) -> Result<bool> {
+        content.original.as_ref().map_or(Ok(false), |original| {
+            Ok(self.takedowns(site)?.covers(original))
+        })
     }
 
     fn write_robots(&mut self, site: &SiteName, tried: &RobotsTry, now: Time) -> Result<()> {

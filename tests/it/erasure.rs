@@ -181,3 +181,54 @@ fn a_stale_fact_expires_although_its_page_answers() {
     assert_no_trace(&world, &["Stale-name"]);
     assert_eq!(world.export("pages").len(), 1);
 }
+
+#[test]
+fn a_takedown_covers_the_pages_that_copy_it() {
+    let world = World::new();
+    world.configure("keep.fold_duplicates = true");
+    let site = world.site();
+    let story = Reply::html("<link rel=canonical href=/story><p>Something private");
+    site.on("/", page(&["/story", "/story?from=home", "/short"]))
+        .on("*", story)
+        .on("/short", redirect(301, "/"));
+    world.crawl(&[&site]);
+    world.ok(&["ctl", "takedown", &site.at("/story")]);
+    for _ in 0..2 {
+        assert!(
+            !world.ok(&["export", "pages"]).contains("private")
+                && !world.ok(&["export", "changes"]).contains("private")
+        );
+        world.skip(DAY + HOUR);
+        world.crawl(&[&site]);
+    }
+    assert!(
+        world
+            .ok(&["ctl", "takedown", &site.at("/short")])
+            .contains("redirect")
+    );
+    assert_eq!(
+        world.run(&["ctl", "takedown", &site.at("/robots.txt")]).0,
+        1
+    );
+}
+
+#[test]
+fn texts_go_when_the_policy_stops_keeping_them() {
+    let world = World::new();
+    let site = world.site();
+    site.on("/", Reply::html("<p>Some prose").header("ETag", "\"1\""));
+    for (content, skip, is_kept) in [
+        ("text", 0, true),
+        ("facts", 0, false),
+        ("text", DAY + HOUR, true),
+    ] {
+        world.configure(&format!("keep.content = '{content}'"));
+        world.skip(skip);
+        world.crawl(&[&site]);
+        assert_eq!(
+            world.ok(&["export", "pages"]).contains("prose"),
+            is_kept,
+            "{content}"
+        );
+    }
+}

@@ -124,7 +124,8 @@ impl Desk {
     pub fn window_opens(&self, now: Time) -> Option<Time> {
         let schedule = &self.setup.policy.schedule;
         let wall = (schedule.window.is_some() && !self.shared.forced).then(clock::wall)?;
-        Some(now + (day::opens_at(schedule, wall) - wall)).filter(|opens| *opens > now)
+        let wait = day::opens_at(schedule, wall) - wall;
+        (!wait.is_zero()).then(|| clock::now().max(now) + wait)
     }
 }
 

@@ -49,6 +49,13 @@ pub(super) fn keep(
         reading.format == Format::Calendar && memchr::memmem::find(body, b"RRULE").is_some();
     let validator = |name| header(job, name).filter(|_| !recurs && expires_at.is_none());
     let outward = std::mem::take(&mut reading.outward);
+    let canonical = reading
+        .article
+        .as_ref()
+        .and_then(|article| article.canonical.clone());
+    let original = canonical
+        .map(|url| normalise(url).into())
+        .filter(|url| *url != page.url);
     let article = article(job, reading);
     let copy = Snapshot {
         checked_at: job.ended,
@@ -69,6 +76,7 @@ pub(super) fn keep(
         return Kept::AsBefore;
     }
     Kept::Fresh(Box::new(Content {
+        original,
         facts,
         text: article.map(|article| text(job, article, outward, expires_at)),
         checked_before: before.as_ref().map(|before| before.checked_at),

@@ -137,6 +137,7 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         (page.due, page.copy) = (Time::NEVER, None);
     }
     let is_news = page.is_entrance()
+        || purpose == Purpose::Terms
         || outcome.made_no_connection()
         || (outcome != Outcome::Gone && purpose != Purpose::Sitemap);
     verdict.problem = verdict

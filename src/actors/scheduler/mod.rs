@@ -122,6 +122,7 @@ impl SchedulerActor {
             }
             _ if self.alive > 0 => {}
             (Phase::Rejoining, _) => self.rejoin(context),
+            (Phase::Running, Some(_)) if !self.upkeep.has_cleaned => {}
             (Phase::Draining, _) | (Phase::Running, Some(_)) => self.finish(context),
             (Phase::Running, None) => {}
         }
@@ -229,7 +230,7 @@ impl Handler<Call> for SchedulerActor {
         if self.phase != Phase::Running {
             return drop(call.answer.send(Err(Decline::new(
                 "unavailable",
-                "the service is stopping",
+                "the service is stopping, or standing by",
                 Time::NEVER,
             ))));
         }

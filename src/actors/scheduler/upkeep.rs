@@ -21,6 +21,8 @@ pub struct Upkeep {
     /// Where this worker's callers go.
     address: String,
     pub has_free_sites: bool,
+    /// A pass does not end before its clean-up has.
+    pub has_cleaned: bool,
     /// The most sites that this worker should hold, when there are several workers.
     share: Option<usize>,
     is_looking: bool,
@@ -33,6 +35,7 @@ impl Upkeep {
         Self {
             address,
             has_free_sites: true,
+            has_cleaned: false,
             share: None,
             is_looking: false,
             last_beat: None,
@@ -44,7 +47,12 @@ impl Upkeep {
 impl SchedulerActor {
     pub(super) fn start_upkeep(&mut self, context: &mut Context<Self>) {
         context.run_interval(TICK, Self::look_round);
-        self.errand(context, clean_up(self.shared.clone(), false), |_, (), _| {});
+        context.spawn(clean_up(self.shared.clone(), false).into_actor(self).map(
+            |(), scheduler, context| {
+                scheduler.upkeep.has_cleaned = true;
+                scheduler.go_on(context);
+            },
+        ));
         context.run_interval(HOUR, |scheduler, _| {
             drop(actix_rt::spawn(clean_up(scheduler.shared.clone(), true)))
         });
@@ -168,7 +176,15 @@ impl SchedulerActor {
     pub(super) fn rejoin(&mut self, context: &mut Context<Self>) {
         let (shared, address) = (self.shared.clone(), self.upkeep.address.clone());
         let rejoin = async move {
-            let has_joined = join_again(&shared, address).await.is_ok();
+            let obstacle = join_again(&shared, address)
+                .await
+                .err()
+                .map(|error| format!("{error:#}"));
+            let before = std::mem::replace(&mut *lock(&shared.standing_by), obstacle.clone());
+            if let Some(obstacle) = obstacle.as_ref().filter(|_| obstacle != before) {
+                log::warn!("standing by: {obstacle}");
+            }
+            let has_joined = obstacle.is_none();
             if !has_joined {
                 tokio::time::sleep(TICK * 2).await;
             }
@@ -210,14 +226,13 @@ async fn join_again(shared: &Shared, address: String) -> anyhow::Result<()> {
 
 /// Erases what has expired. `always_scrubs` also mends a scrub that a reader got in the way of.
 async fn clean_up(shared: Arc<Shared>, always_scrubs: bool) {
-    let mut sweep = Sweep::default();
+    // One time for the whole sweep, or it would never catch up with a busy ledger's old end.
+    let (mut sweep, now) = (Sweep::default(), clock::now());
     while !sweep.is_done {
         let policy = shared.setup().policy.clone();
         let Some(next) = shared
             .db
-            .ask(None, true, move |store| {
-                store.clean_up(sweep, &policy, clock::now())
-            })
+            .ask(None, true, move |store| store.clean_up(sweep, &policy, now))
             .await
         else {
             return;

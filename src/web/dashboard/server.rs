@@ -132,7 +132,8 @@ async fn metrics(service: Data<Service>) -> HttpResponse {
 }
 
 async fn health(service: Data<Service>) -> HttpResponse {
-    match service.status().database_error {
+    let status = service.status();
+    match status.database_error.or(status.standing_by) {
         None => text(StatusCode::OK, "ok"),
         Some(error) => text(StatusCode::SERVICE_UNAVAILABLE, &error),
     }
