@@ -277,7 +277,11 @@ impl Conduct {
 
     /// The requests that the delay leaves time for, until the window closes or the day ends.
     fn time_allows(&self, schedule: &Schedule, from: Time) -> u32 {
-        let each = (self.delay() + self.pace.reply_time).as_micros().max(1);
+        let each = self
+            .delay()
+            .saturating_add(self.pace.reply_time)
+            .as_micros()
+            .max(1);
         let requests = (day::closes_at(schedule, from) - from).as_micros() / each;
         requests.try_into().unwrap_or(u32::MAX)
     }

@@ -99,7 +99,10 @@ fn days_for_pass(conduct: &Conduct, pages: i64, schedule: &Schedule) -> u64 {
             .as_seconds_f64()
             .rem_euclid(day)
     });
-    let each = (conduct.delay() + conduct.pace.reply_time).as_secs_f64();
+    let each = conduct
+        .delay()
+        .saturating_add(conduct.pace.reply_time)
+        .as_secs_f64();
     let by_cap = f64::from(conduct.daily_cap() - 1);
     let by_pace = (open / each).max(day / each.max(day));
     (pages as f64 / by_cap.min(by_pace)).ceil() as u64

@@ -6,9 +6,13 @@ use crate::conduct::adaptive::Plan;
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::page::{Page, Purpose, Rank};
 use crate::conduct::site::Listing;
-use crate::conduct::{Time, revisit};
+use crate::conduct::{DAY, Time, revisit};
 use crate::policy::{Policy, Revisit, SiteId, SiteName, digest};
 use diesel::prelude::*;
+use std::time::Duration;
+
+/// Longer than any other page has waited.
+const HEAD_START: Duration = DAY.saturating_mul(3650);
 
 /// What a URL on another site may bring about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +40,8 @@ pub struct Found {
     pub parent: Option<PageKey>,
     pub note: Option<String>,
     pub lastmod: Option<Time>,
+    /// It is new on a list that has led to facts, so it goes before other pages never read.
+    pub is_promising: bool,
 }
 
 impl Found {
@@ -52,6 +58,7 @@ impl Found {
             parent: None,
             note: None,
             lastmod: None,
+            is_promising: false,
         }
     }
 }
@@ -249,10 +256,10 @@ impl<'a> NewPage<'a> {
             url: &link.url,
             purpose: link.purpose as i16,
             rank: link.rank as i16,
-            due: if link.purpose == Purpose::Seed {
-                0
-            } else {
-                due.0
+            due: match link.purpose {
+                Purpose::Seed => 0,
+                _ if link.is_promising => (due - HEAD_START).0,
+                _ => due.0,
             },
             depth: link.depth as i16,
             hops: link.hops.into(),

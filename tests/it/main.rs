@@ -16,6 +16,7 @@ mod facts;
 mod fleet;
 mod freshness;
 mod kills;
+mod large_shop;
 mod months;
 mod network;
 mod order;

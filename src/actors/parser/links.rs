@@ -58,6 +58,7 @@ impl Job {
                     let parent = link.elsewhere.is_none().then_some(page.key);
                     found.push(Found {
                         depth: page.depth + 1,
+                        is_promising: page.leads && parent.is_some(),
                         parent,
                         lastmod: lastmod.map(Into::into),
                         ..link

@@ -15,7 +15,7 @@ use std::fmt::Write;
 pub fn run(context: &Context) -> Done {
     let folder = tempfile::tempdir()?;
     eprintln!(
-        "Crawling three sample sites on this machine: a shop, a theatre, and one that turns bots away.\n"
+        "Crawling four sample sites on this machine: a shop, a car dealer, a theatre, and one that turns bots away.\n"
     );
     let (policy, summary) = actix_rt::System::new().block_on(async {
         let text = include_str!("policy.toml").replace("{port}", &sites::start()?.to_string());
@@ -57,6 +57,10 @@ pub fn run(context: &Context) -> Done {
             field(&["price", "price_min"]),
             field(&["availability", "starts_at"]),
         );
+        let car = fact["mileage_km"]
+            .as_u64()
+            .map(|distance| format!("{}, {distance} km", fact["year"]));
+        let name = car.as_deref().unwrap_or(name);
         writeln!(
             text,
             "{:8} {name:22} {price:>7} {:4} {more}",

@@ -1,9 +1,9 @@
-//! The sample sites: three names on one loopback port.
+//! The sample sites: four names on one loopback port.
 
 use crate::actors::clock;
 use crate::conduct::DAY;
 use actix_web::{App, HttpRequest, HttpResponse, HttpServer, web};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub const SHOP: &str = "shop.localhost";
 const PRODUCTS: [(&str, &str, &str, &str); 3] = [
@@ -38,6 +38,8 @@ async fn answer(request: HttpRequest) -> HttpResponse {
                 .chain(["/trade/prices", "/?add-to-cart=1"]),
         ),
         ("shop", path) => product(path),
+        ("cars", "/") => page("", ["/ad/hatchback"]),
+        ("cars", _) => car(),
         ("theatre", "/") => page("", ["/season.ics"]),
         ("theatre", _) => calendar(),
         (_, "/") => page("", ["/a", "/b", "/c", "/d", "/e", "/f", "/g"]),
@@ -61,9 +63,23 @@ fn product(path: &str) -> HttpResponse {
         return HttpResponse::NotFound().finish();
     };
     let offer = json!({"@type": "Offer", "price": price, "priceCurrency": "EUR", "availability": availability});
-    let data = json!({"@context": "https://schema.org", "@type": "Product", "name": name, "offers": offer});
+    described(json!({"@type": "Product", "name": name, "offers": offer}))
+}
+
+fn car() -> HttpResponse {
+    described(json!({
+        "@type": "Car",
+        "name": "Hatchback",
+        "vehicleModelDate": "2019",
+        "mileageFromOdometer": {"value": 52_000, "unitCode": "SMI"},
+        "offers": {"@type": "Offer", "price": "9,500", "priceCurrency": "GBP"},
+    }))
+}
+
+fn described(mut thing: Value) -> HttpResponse {
+    thing["@context"] = "https://schema.org".into();
     page(
-        &format!("<script type=\"application/ld+json\">{data}</script>"),
+        &format!("<script type=\"application/ld+json\">{thing}</script>"),
         ["/"],
     )
 }
