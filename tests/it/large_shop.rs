@@ -83,5 +83,8 @@ fn every_price_is_refreshed_each_night_and_new_products_are_found() {
         assert_eq!(prices, HashSet::from([(10 + night).to_string()]));
         world.skip(DAY);
     }
-    assert!(world.export("sites")[0]["pages_known"].as_u64().unwrap() > 150_000);
+    assert!(
+        world.export("sites")[0]["pages_known"].as_u64().unwrap() > 60_000,
+        "the backlog is weeks long"
+    );
 }

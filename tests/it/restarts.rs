@@ -4,7 +4,8 @@ use crate::support::*;
 
 #[test]
 fn after_a_kill_the_page_in_flight_counts_as_read_and_the_delay_starts_again() {
-    let world = World::new();
+    // Only on SQLite are a dead process's sites free at once.
+    let world = World::on_sqlite();
     world.configure("politeness.min_delay = '150ms'");
     let site = world.site();
     site.on("/", page(&["/hangs", "/b"]))
