@@ -1,5 +1,13 @@
 //! The pages that the service serves over HTTP, each set on a listener of its own.
 
+/// Starts an `HttpServer` on one thread, and leaves signals to the service. A function could not name its type.
+macro_rules! run_on {
+    ($listener:expr, $server:expr) => {{
+        let server = $server.workers(1).disable_signals().shutdown_timeout(1);
+        Ok(server.listen($listener)?.run())
+    }};
+}
+
 pub mod callers;
 pub mod dashboard;
 pub mod public;

@@ -4,8 +4,10 @@
 //! If that panics, the SchedulerActor starts a new host from the site's stored state.
 
 mod callers;
+mod connect;
 mod request;
 mod serve;
+mod settle;
 mod tally;
 mod work;
 

@@ -1,28 +1,20 @@
 //! The one way in which a request is sent: connect, commit the intent, check once more, send, settle.
 
+use super::Permit;
 use super::work::{Host, INTERRUPTED, RETRY, Step};
-use super::{Permit, Rest};
-use crate::actors::parser::{Job, Response, Target, Task, Verdict};
+use crate::actors::parser::{Response, Target, Task};
 use crate::actors::quota::Quota;
-use crate::actors::scheduler::{Drain, Event};
+use crate::actors::scheduler::Drain;
 use crate::actors::shared::lock;
 use crate::actors::{clock, tripwire};
 use crate::conduct::outcome::Outcome;
 use crate::conduct::pace::Pace;
 use crate::conduct::page::Purpose;
-use crate::conduct::{DAY, Time, normal_form, revisit};
-use crate::fetch::{self, FetchError, Line, Share};
+use crate::conduct::{Time, normal_form};
+use crate::fetch::{self, FetchError, Share};
 use crate::store::ledger::{Request, Turn};
-use crate::store::visits::Kept;
 use awc::http::header::{self, HeaderName, HeaderValue};
 use std::ops::ControlFlow::{Break, Continue};
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
-use url::Url;
-
-/// A pass leaves a site after this many failures that were put down to our own network.
-const OUTAGES_IN_A_PASS: u8 = 5;
-const TRAPS_SAVED_EVERY: u8 = 10;
 
 impl Host {
     /// If the request does not leave, its page stays due in the database and its caller keeps its place.
@@ -123,64 +115,8 @@ impl Host {
         Some((Some(request), response))
     }
 
-    fn is_interrupted(&self) -> bool {
+    pub fn is_interrupted(&self) -> bool {
         self.desk.mail.is_stirred.get() || self.desk.mail.leaving.get().is_some()
-    }
-
-    fn floor(&self) -> Duration {
-        let rules = &self.conduct.settings.politeness;
-        rules.address_delay.min(rules.min_delay).0
-    }
-
-    async fn connect(&mut self, url: &Url) -> Result<(), FetchError> {
-        self.line = None;
-        let (setup, mail) = (self.desk.setup.clone(), self.desk.mail.clone());
-        let connect = async {
-            let route = setup.network.route(url).await?;
-            self.queue_at_address(Some(route.address())).await?;
-            if self.is_interrupted() {
-                Ok(None)
-            } else {
-                Line::open(&setup.network, url, &route, &Permit(()))
-                    .await
-                    .map(Some)
-            }
-        };
-        let interrupted = async {
-            while !self.is_interrupted() {
-                mail.bell.notified().await;
-            }
-        };
-        let line = tokio::select! {
-            biased;
-            line = connect => line?,
-            () = interrupted => None,
-        };
-        self.line = line.map(Box::new);
-        Ok(())
-    }
-
-    /// Waits for this site's place among those that share its address.
-    async fn queue_at_address(&self, address: Option<std::net::IpAddr>) -> Result<(), FetchError> {
-        let address = address.or(self.line.as_ref().map(|line| line.address));
-        if let Some(address) = address.filter(|_| !self.floor().is_zero()) {
-            let place = lock(&self.desk.shared.floors).queue(address, self.floor(), clock::now());
-            while clock::now() < place && !self.is_interrupted() {
-                tokio::select! {
-                    () = clock::sleep_until(place) => {}
-                    () = tokio::time::sleep(RETRY) => {}
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Whose fault it is that no connection was made.
-    fn blame(&self, now: Time) -> Outcome {
-        let (pace, standing) = (&self.conduct.pace, &self.conduct.standing);
-        let answered_lately =
-            standing.recent > 0 && standing.errors & 1 == 0 && now - pace.last_end < DAY * 2;
-        lock(&self.desk.shared.outage).failed(self.desk.id, answered_lately, pace.doublings.into())
     }
 
     /// Counts the request, and makes its row of the ledger.
@@ -215,7 +151,7 @@ impl Host {
         }
     }
 
-    fn leave_turn(&self, request: Request, withdrawn: bool, suspended: bool) {
+    pub fn leave_turn(&self, request: Request, withdrawn: bool, suspended: bool) {
         self.desk.shared.db.leave_turn(Turn {
             request,
             withdrawn,
@@ -300,138 +236,5 @@ impl Host {
             }));
         }
         headers
-    }
-
-    fn job(
-        &mut self,
-        task: Task,
-        request: Option<&Request>,
-        response: Response,
-        share: Share,
-    ) -> Box<Job> {
-        let ended = clock::now();
-        Box::new(Job {
-            site: self.desk.name.clone(),
-            settings: self.conduct.settings.clone(),
-            setup: self.desk.setup.clone(),
-            is_guest: !self.conduct.orders.listing.is_listed(),
-            plan: self.conduct.orders.plan,
-            traps: self.conduct.traps.clone(),
-            seen: std::mem::take(&mut self.seen),
-            started: request.map_or(ended, |request| request.started_at),
-            ended,
-            task,
-            response,
-            share,
-        })
-    }
-
-    fn settle(&mut self, request: Option<Request>, verdict: Verdict) -> Step {
-        let (shared, ending) = (self.desk.shared.clone(), verdict.ending);
-        let is_unpermitted = request.is_none();
-        // No delay follows a connection that the guard forbade, so each page would be tried at once.
-        let is_shut_out = is_unpermitted && verdict.origin.is_none() && verdict.answer.is_none();
-        self.seen = verdict.seen;
-        self.seen
-            .trim(shared.counters.sites.load(Relaxed), verdict.shape.is_some());
-        verdict
-            .origin
-            .into_iter()
-            .for_each(|origin| self.conduct.set_origin(origin));
-        if let Some(mut origin) = verdict.also_refused {
-            if let Some(known) = self.conduct.origin(&origin.base) {
-                (origin.robots, origin.read_at) = (known.robots.clone(), known.read_at);
-            }
-            self.conduct.set_origin(*origin);
-        }
-        if verdict.changes_order {
-            self.head.pages.clear();
-        }
-        if let Some((shape, is_fruitful)) = verdict.shape.zip(verdict.is_fruitful) {
-            self.count_shape(shape, is_fruitful);
-        }
-        if let Some(bar) = verdict.met_bound {
-            self.tally.bar(bar);
-        }
-        if let Some(problem) = verdict.problem {
-            log::info!("{}: {problem}", self.desk.name);
-            self.tally.problem = Some(problem.into());
-        }
-        shared
-            .counters
-            .panics
-            .fetch_add(verdict.panicked.into(), Relaxed);
-        self.tally.facts += verdict.facts;
-        self.tally.is_unpermitted |= is_unpermitted;
-        shared
-            .counters
-            .facts
-            .fetch_add(verdict.facts.into(), Relaxed);
-        if let Some(request) = request {
-            log::debug!(
-                "{} {} {}",
-                verdict.status.unwrap_or(0),
-                ending.outcome.word(),
-                request.url
-            );
-            self.tally.count(request.purpose, ending.outcome);
-            shared.counters.outcomes[ending.outcome as usize].fetch_add(1, Relaxed);
-            shared
-                .counters
-                .bytes
-                .fetch_add(verdict.bytes.into(), Relaxed);
-            let suspended = self.conduct.end(&ending);
-            let (ended_at, outcome) = (Some(ending.ended), Some(ending.outcome));
-            let request = Request {
-                ended_at,
-                outcome,
-                status: verdict.status,
-                bytes: verdict.bytes,
-                retry_after: ending.retry_after,
-                ..request
-            };
-            self.leave_turn(request, false, suspended);
-            if suspended {
-                shared.scheduler.do_send(Event::Suspended {
-                    site: self.desk.name.clone(),
-                    standing: self.conduct.standing,
-                });
-            }
-        }
-        if let Some(answer) = verdict.answer {
-            self.answer_callers(answer, ending.outcome);
-        }
-        self.outages = if ending.outcome == Outcome::Outage {
-            self.outages.saturating_add(1)
-        } else {
-            0
-        };
-        if shared.is_pass && self.outages >= OUTAGES_IN_A_PASS {
-            Break((Rest::Outage, Time::ZERO))
-        } else if is_shut_out {
-            Break((
-                Rest::RobotsUnreadable,
-                ending.ended + revisit::AFTER_NO_CONNECTION,
-            ))
-        } else {
-            Continue(())
-        }
-    }
-
-    fn count_shape(&mut self, shape: crate::conduct::traps::Shape, is_fruitful: bool) {
-        let traps = &mut self.conduct.traps;
-        if is_fruitful && traps.is_empty() {
-            return;
-        }
-        if is_fruitful {
-            traps.fruitful(shape)
-        } else {
-            traps.fruitless(shape)
-        }
-        self.unsaved_traps += 1;
-        if self.unsaved_traps == TRAPS_SAVED_EVERY {
-            self.unsaved_traps = 0;
-            self.leave(None, Kept::Traps(self.conduct.traps.clone()));
-        }
     }
 }

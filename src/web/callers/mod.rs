@@ -57,16 +57,13 @@ pub fn start(service: Service, listener: TcpListener) -> std::io::Result<Server>
             .default_service(web::to(unauthorized))
     };
     // A closed connection must end its handler, or a caller who has left would still cost a request.
-    let server = HttpServer::new(app).h1_allow_half_closed(false);
-    let server = server
-        .workers(1)
-        .max_connections(MOST_CONNECTIONS)
-        .tcp_nodelay(true);
-    Ok(server
-        .disable_signals()
-        .shutdown_timeout(1)
-        .listen(listener)?
-        .run())
+    run_on!(
+        listener,
+        HttpServer::new(app)
+            .h1_allow_half_closed(false)
+            .tcp_nodelay(true)
+            .max_connections(MOST_CONNECTIONS)
+    )
 }
 
 async fn fetch(reception: Data<Reception>, Json(request): Json<Fetch>) -> HttpResponse {

@@ -51,15 +51,12 @@ pub fn start(service: Service, listener: TcpListener) -> std::io::Result<Server>
             .service(routes)
             .default_service(web::to(read_only))
     };
-    let server = HttpServer::new(app)
-        .workers(1)
-        .worker_max_blocking_threads(2)
-        .max_connections(MOST_CONNECTIONS);
-    Ok(server
-        .disable_signals()
-        .shutdown_timeout(1)
-        .listen(listener)?
-        .run())
+    run_on!(
+        listener,
+        HttpServer::new(app)
+            .worker_max_blocking_threads(2)
+            .max_connections(MOST_CONNECTIONS)
+    )
 }
 
 /// Whether no DNS record can decide where this `Host` leads. Any other name could be pointed at loopback by

@@ -52,15 +52,12 @@ pub fn start(service: Service, listener: TcpListener) -> std::io::Result<Server>
             )
             .default_service(web::to(async |visitor: Visitor| visitor.not_found()))
     };
-    let server = HttpServer::new(app)
-        .workers(1)
-        .worker_max_blocking_threads(2)
-        .max_connections(MOST_CONNECTIONS);
-    Ok(server
-        .disable_signals()
-        .shutdown_timeout(1)
-        .listen(listener)?
-        .run())
+    run_on!(
+        listener,
+        HttpServer::new(app)
+            .worker_max_blocking_threads(2)
+            .max_connections(MOST_CONNECTIONS)
+    )
 }
 
 fn readable<F, Args>(path: &str, handler: F) -> Resource
