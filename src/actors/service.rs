@@ -96,7 +96,10 @@ impl Service {
             now,
         )?;
         let (pass, max_pages, forced) = match options.work {
-            Work::Serve => (None, None, false),
+            Work::Serve => {
+                store.keep_pauses_short()?;
+                (None, None, false)
+            }
             Work::Pass {
                 seeds,
                 max_pages,

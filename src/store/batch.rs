@@ -1,5 +1,5 @@
 //! Many-row inserts that are prepared once. diesel prepares a batch or an upsert anew on each call, which costs
-//! more than running it; these come in three fixed sizes, so its statement cache can hold them.
+//! more than running it; these come in a few fixed sizes, so its statement cache can hold them.
 
 use super::{Result, Store};
 use diesel::backend::Backend;
@@ -144,17 +144,19 @@ where
 impl Store {
     /// Gives the number of rows written. Rows that overwrite must have distinct keys.
     pub(super) fn insert_all<R: Row + BindAny>(&mut self, rows: &[R]) -> Result<usize> {
-        let (by_many, rest) = rows.as_chunks::<48>();
-        let (by_few, rest) = rest.as_chunks::<6>();
-        Ok(self.insert_each(by_many)?
-            + self.insert_each(by_few)?
-            + self.insert_each(rest.as_chunks::<1>().0)?)
+        let mut rest = rows;
+        Ok(self.insert_each::<_, 48>(&mut rest)?
+            + self.insert_each::<_, 16>(&mut rest)?
+            + self.insert_each::<_, 8>(&mut rest)?
+            + self.insert_each::<_, 4>(&mut rest)?
+            + self.insert_each::<_, 2>(&mut rest)?
+            + self.insert_each::<_, 1>(&mut rest)?)
     }
 
-    fn insert_each<R: Row + BindAny, const N: usize>(
-        &mut self,
-        batches: &[[R; N]],
-    ) -> Result<usize> {
+    /// Takes as many whole batches as it can off `rows`.
+    fn insert_each<R: Row + BindAny, const N: usize>(&mut self, rows: &mut &[R]) -> Result<usize> {
+        let batches;
+        (batches, *rows) = rows.as_chunks::<N>();
         batches
             .iter()
             .map(|rows| Ok(run!(self, Insert(rows))?))

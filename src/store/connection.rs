@@ -109,7 +109,10 @@ pub struct Store {
     /// These two belong to the open transaction.
     pub(super) changes: Vec<Change>,
     pub(super) notices: Vec<Notice>,
+    /// In a transaction: whether any site has a takedown, once it has looked.
+    pub(super) has_takedowns: Option<Option<bool>>,
     announced: Vec<Notice>,
+    keeps_pauses_short: bool,
     needs_reconnect: bool,
 }
 
@@ -152,7 +155,9 @@ impl Store {
             archiving: Archiving::default(),
             changes: Vec::new(),
             notices: Vec::new(),
+            has_takedowns: None,
             announced: Vec::new(),
+            keeps_pauses_short: false,
             needs_reconnect: false,
         })
     }
@@ -168,8 +173,11 @@ impl Store {
     /// Runs `work` on a sound connection. After a failure, the next call gets a new one.
     pub fn read<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.needs_reconnect {
-            self.backend = connect(&self.location)?;
+            (self.backend, self.has_takedowns) = (connect(&self.location)?, None);
             self.limit_transactions()?;
+            if self.keeps_pauses_short {
+                self.keep_pauses_short()?;
+            }
         }
         // It stays set if `work` panics, so that a transaction left open is dropped with its connection.
         self.needs_reconnect = true;
@@ -219,7 +227,9 @@ impl Store {
             on!(store, |connection| {
                 AnsiTransactionManager::begin_transaction_sql(connection, begin)
             })?;
+            store.has_takedowns = Some(None);
             let result = work(store);
+            store.has_takedowns = None;
             if result.is_ok() {
                 on!(store, |connection| {
                     AnsiTransactionManager::commit_transaction(connection)
@@ -250,6 +260,16 @@ impl Store {
         let result = self.write(work);
         self.read(|store| store.execute("PRAGMA synchronous = NORMAL"))?;
         result
+    }
+
+    /// Has SQLite empty its log in small steps. That costs more in all, but a person's decision waits for each.
+    pub fn keep_pauses_short(&mut self) -> Result<()> {
+        self.keeps_pauses_short = true;
+        if self.is_sqlite() {
+            self.execute("PRAGMA wal_autocheckpoint = 2000")
+        } else {
+            Ok(())
+        }
     }
 
     pub fn take_notices(&mut self) -> Vec<Notice> {

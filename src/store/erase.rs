@@ -91,6 +91,7 @@ impl Store {
                 .values(record)
                 .on_conflict_do_nothing()
         )?;
+        self.has_takedowns = None;
         let mut spellings = spellings(url, &name);
         self.walk_requests(site, |store, request| {
             if request.url.ends_with(&url[url::Position::BeforePath..])

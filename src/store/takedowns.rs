@@ -84,6 +84,17 @@ impl Store {
     }
 
     pub fn takedowns(&mut self, site: &SiteName) -> Result<Takedowns> {
+        // Most crawls have none, and one look then serves all the sites of a transaction.
+        if self.has_takedowns == Some(None) {
+            let any: Option<i64> = find!(self, takedowns::table.limit(1).select(takedowns::hash))?;
+            self.has_takedowns = Some(Some(any.is_some()));
+        }
+        if self.has_takedowns == Some(Some(false)) {
+            return Ok(Takedowns {
+                key: self.hash_key,
+                ..Takedowns::default()
+            });
+        }
         let hashes: Vec<i64> = load!(
             self,
             takedowns::table

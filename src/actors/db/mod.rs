@@ -24,7 +24,7 @@ use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(20);
 const RETRY: Duration = Duration::from_millis(500);
-const QUESTIONS_IN_A_GROUP: usize = 64;
+const QUESTIONS_IN_A_GROUP: usize = 32;
 
 pub struct DbActor {
     store: Store,
