@@ -45,6 +45,9 @@ fn search_index(world: &World, words: &[&str]) -> Option<String> {
 
 #[test]
 fn the_example_keeps_an_index_in_step_deletions_included() {
+    if Command::new("python3").arg("--version").output().is_err() {
+        return left_out("the search index example, which needs python3");
+    }
     let world = World::new();
     let site = world.site();
     let hidden = article("Larches").header("X-Robots-Tag", "noindex");
