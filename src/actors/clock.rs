@@ -1,6 +1,7 @@
 //! The time, as the rules are told it.
 
-use crate::conduct::Time;
+use crate::conduct::{Time, day};
+use crate::policy::Schedule;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
@@ -28,13 +29,19 @@ pub fn start() -> Time {
     START.0
 }
 
-/// The system's clock, by which the window opens and closes.
+/// The system's clock, which may jump.
 pub fn wall() -> Time {
     Time::ZERO
         + SystemTime::now()
             .duration_since(UNIX_EPOCH)
             .unwrap_or_default()
         + skipped()
+}
+
+/// Zero while the window is open. After a jump nobody knows which clock is right, so both must show it open.
+pub fn wait_for_window(schedule: &Schedule) -> Duration {
+    let wait = |time| day::opens_at(schedule, time) - time;
+    wait(now()).max(wait(wall()))
 }
 
 /// The end-to-end tests let days pass with this. A release build has no such thing.

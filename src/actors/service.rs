@@ -251,7 +251,7 @@ impl Service {
             worker: self.shared.worker.to_string(),
             started_at: self.started_at,
             policy: format!("{:016x}", policy.version),
-            window_open: crate::conduct::day::is_open(&policy.schedule, clock::wall()),
+            window_open: clock::wait_for_window(&policy.schedule).is_zero(),
             database_error: self.shared.db.failure().map(|(_, error)| error),
             standing_by: lock(&self.shared.standing_by).clone(),
             sites_active: counters.sites.load(Relaxed),

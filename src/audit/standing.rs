@@ -41,8 +41,10 @@ impl Standing {
 
     pub fn record(&mut self, case: &Case) {
         let (rules, outcome) = (&case.terms.politeness, case.row.outcome);
-        if matches!(outcome, None | Some(Outcome::Outage | Outcome::Dropped))
-            || case.left < self.until
+        if matches!(
+            outcome,
+            None | Some(Outcome::Outage | Outcome::Lost | Outcome::Dropped)
+        ) || case.left < self.until
         {
             return;
         }

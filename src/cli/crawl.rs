@@ -136,6 +136,6 @@ fn show_progress(service: &Service, began: Instant) {
         status.requests,
         status.facts,
         count(&["refused", "challenge", "still-busy"]),
-        count(&["error", "unreachable", "outage"]),
+        count(&["error", "unreachable", "outage", "lost"]),
     );
 }

@@ -156,7 +156,7 @@ fn rest_reason(site: &SiteName, tally: &Tally) -> Option<String> {
         Rest::NothingDue | Rest::Interrupted => return None,
         Rest::RobotsUnreadable if tally.is_unpermitted => return None,
         Rest::RobotsUnreadable => format!("its robots.txt could not be read, so nothing is asked for {until}"),
-        Rest::Outage => "it and other sites could not be reached; check this machine's network. It is not held against the site".into(),
+        Rest::Outage => "it could not be reached, and that may not be its fault; check this machine's network. It is not held against the site".into(),
         Rest::Held(Hold::Suspended) => format!("suspended {until}, because {cause}; wait, or ask its owner"),
         Rest::Held(Hold::Closed) => format!("closed, because {cause}; once its owner agrees, run `houseguest ctl resume {site}`"),
         Rest::Held(Hold::Paused) => format!("paused; `houseguest ctl resume {site}` ends that"),

@@ -56,7 +56,7 @@ impl Origin {
     pub fn fail(&mut self, ending: &Ending, schedule: &Schedule) {
         let now = ending.ended;
         let retry_at = match ending.outcome {
-            Outcome::Dropped | Outcome::Outage => now,
+            outcome if outcome.is_blameless() => now,
             outcome if outcome.is_refusal() => revisit::daily(schedule, now),
             _ => now + HOUR,
         };

@@ -24,6 +24,8 @@ coded!(Outcome {
     Outage = 11 "outage",
     /// The site had closed the kept-alive connection. Nobody is to blame.
     Dropped = 12 "dropped",
+    /// The request left and no reply came, while our own network was down.
+    Lost = 13 "lost",
 });
 
 impl Outcome {
@@ -61,6 +63,16 @@ impl Outcome {
             self,
             Self::Read | Self::Unchanged | Self::Redirect | Self::Gone | Self::Other
         )
+    }
+
+    /// It is put down to our own network.
+    pub fn is_outage(self) -> bool {
+        matches!(self, Self::Outage | Self::Lost)
+    }
+
+    /// It says nothing of the site, for good or ill.
+    pub fn is_blameless(self) -> bool {
+        self.is_outage() || self == Self::Dropped
     }
 
     pub fn made_no_connection(self) -> bool {

@@ -72,7 +72,7 @@ impl Pace {
         if outcome.is_success() {
             self.doublings = self.doublings.saturating_sub(1);
             self.reply_time = (self.reply_time * 3 + (ended - started)) / 4;
-        } else if (outcome.is_error() || outcome == Outcome::Outage)
+        } else if (outcome.is_error() || outcome.is_outage())
             && self.delay(rules, asked) < LONGEST_BACK_OFF
         {
             self.doublings += 1;

@@ -34,7 +34,7 @@ pub fn after(page: &mut Page, outcome: Outcome, schedule: &Schedule, now: Time) 
     if !(outcome == Outcome::Dropped && page.outcome == Some(Outcome::Busy)) {
         page.outcome = Some(outcome);
     }
-    let found_nothing = matches!(outcome, Outcome::Gone | Outcome::Error);
+    let found_nothing = matches!(outcome, Outcome::Gone | Outcome::Error | Outcome::Lost);
     page.misses = if found_nothing {
         page.misses.saturating_add(1)
     } else {

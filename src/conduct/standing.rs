@@ -37,7 +37,7 @@ impl Standing {
 
     /// Counts a request. Returns true if that suspended or closed the site.
     pub fn count(&mut self, outcome: Outcome, rules: &Politeness, now: Time) -> bool {
-        if matches!(outcome, Outcome::Outage | Outcome::Dropped) {
+        if outcome.is_blameless() {
             return false;
         }
         self.errors =
@@ -138,8 +138,9 @@ mod tests {
     #[test]
     fn our_own_trouble_is_not_counted() {
         let mut standing = Standing::default();
-        standing.count(Outcome::Outage, &Politeness::default(), Time::ZERO);
-        standing.count(Outcome::Dropped, &Politeness::default(), Time::ZERO);
+        for outcome in [Outcome::Outage, Outcome::Lost, Outcome::Dropped] {
+            standing.count(outcome, &Politeness::default(), Time::ZERO);
+        }
         assert_eq!(standing, Standing::default());
     }
 }

@@ -32,6 +32,8 @@ pub enum FetchError {
     NotPublic(IpAddr),
     #[error("the name did not resolve: {0}")]
     Dns(String),
+    #[error("the name server failed: {0}")]
+    NameServer(String),
     #[error("no connection: {0}")]
     Connect(std::io::Error),
     #[error("TLS failed: {0}")]

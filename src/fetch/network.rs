@@ -78,10 +78,7 @@ impl Network {
         let mut found: Vec<IpAddr> = match url.host() {
             Some(Host::Ipv4(address)) => vec![address.into()],
             Some(Host::Ipv6(address)) => vec![address.into()],
-            _ => self
-                .look_up(url.host_str().unwrap_or_default())
-                .await
-                .map_err(FetchError::Dns)?,
+            _ => self.look_up(url.host_str().unwrap_or_default()).await?,
         };
         // One order, so that sites with the same addresses meet at the same floor.
         found.sort_unstable();
@@ -108,11 +105,12 @@ impl Network {
         }
     }
 
-    async fn look_up(&self, name: &str) -> Result<Vec<IpAddr>, String> {
+    async fn look_up(&self, name: &str) -> Result<Vec<IpAddr>, FetchError> {
         let resolver = self
             .resolver
             .get_or_init(|| resolver::new(&self.settings.nameservers))
-            .as_ref()?;
+            .as_ref()
+            .map_err(|error| FetchError::NameServer(error.clone()))?;
         let _turn = self.lookups.acquire().await;
         // The final dot keeps this machine's search domains off a site's name.
         let name = if name.contains('.') {
@@ -122,9 +120,11 @@ impl Network {
         };
         match timeout(self.timeout, resolver.lookup_ip(name)).await {
             Ok(Ok(found)) => Ok(found.iter().collect()),
-            Ok(Err(error)) if error.is_no_records_found() => Err("no such host".into()),
-            Ok(Err(error)) => Err(error.to_string()),
-            Err(_) => Err("the name server did not answer".into()),
+            Ok(Err(error)) if error.is_no_records_found() => {
+                Err(FetchError::Dns("no such host".into()))
+            }
+            Ok(Err(error)) => Err(FetchError::NameServer(error.to_string())),
+            Err(_) => Err(FetchError::NameServer("it did not answer".into())),
         }
     }
 

@@ -213,6 +213,7 @@ fn after(outcome: Outcome, page: &Page) -> (Verdict, &'static str) {
         Outcome::Other => "the site answered with a status that gives no page",
         Outcome::Error => "the site failed, or its reply was late or broken",
         Outcome::Unreachable | Outcome::Outage => "no connection could be made",
+        Outcome::Lost => "no reply came, while our own network was down",
         Outcome::Dropped => "the site closed the connection",
     };
     (Verdict::Tried, reason)

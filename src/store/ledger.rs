@@ -240,7 +240,7 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn request(&mut self, id: i64) -> Result<Option<Request>> {
+    pub fn request(&mut self, id: i64) -> Result<Option<Request>> {
         let row: Option<StoredRequest> = find!(self, requests::table.find(id))?;
         Ok(row.map(Request::from))
     }

@@ -207,14 +207,14 @@ fn nobody_is_charged_for_an_outage() {
         "{}",
         world.said()
     );
-    let sites = sites.each_ref().map(Site::come_back);
+    sites.iter().for_each(Site::come_back);
     world.configure("politeness.min_delay = '0ms'");
     world.skip(HOUR / 2);
     world.crawl(&sites.each_ref());
     for site in &sites {
         assert_eq!(
             (site.pages().len(), &world.standing(site)["suspensions"]),
-            (13, &0.into())
+            (26, &0.into())
         );
     }
 }
@@ -230,4 +230,42 @@ fn a_site_that_is_down_alone_is_charged() {
     world.skip(DAY - HOUR);
     world.crawl(&[&site]);
     assert_eq!(world.standing(&site)["standing"], "suspended");
+}
+
+#[test]
+fn a_site_is_not_charged_before_any_other_has_been_tried() {
+    let world = World::new();
+    let (quick, slow) = (world.site().endless(), world.site());
+    slow.on("/robots.txt", plain("User-agent: *\nCrawl-delay: 50"));
+    world.list("", &[&quick, &slow]);
+    let _service = world.serve();
+    slow.await_hits(1);
+    quick.await_hits(15);
+    slow.go_down();
+    quick.go_down();
+    let outcomes = || world.json(&["ctl", "status"])["outcomes"].take();
+    let count = |word| outcomes()[word].as_u64().unwrap();
+    until("failures", || count("outage") + count("unreachable") >= 4);
+    assert_eq!(count("unreachable"), 0);
+}
+
+#[test]
+fn sites_that_fail_while_another_answers_are_charged() {
+    let world = World::new();
+    let [down, cutting, sound] = [(); 3].map(|()| world.site().endless());
+    world.list("", &[&down, &cutting, &sound]);
+    let _service = world.serve();
+    down.await_hits(3);
+    down.go_down();
+    cutting.on("*", Reply::raw(""));
+    let is_charged = |site| {
+        let mut requests = world.export("requests").into_iter();
+        requests.any(|row| {
+            row["url"].as_str().unwrap().starts_with(site)
+                && matches!(row["outcome"].as_str(), Some("unreachable" | "error"))
+        })
+    };
+    until("charges", || {
+        is_charged(&down.url) && is_charged(&cutting.url)
+    });
 }

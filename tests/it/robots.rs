@@ -110,7 +110,7 @@ fn a_new_crawl_tries_at_once_where_no_connection_was_made() {
     site.go_down();
     world.crawl(&[&site]);
     assert!(world.said().contains("no connection"), "{}", world.said());
-    let site = site.come_back();
+    site.come_back();
     world.crawl(&[&site]);
     site.assert_read(&["/"]);
 }

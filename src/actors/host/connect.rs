@@ -1,12 +1,11 @@
-//! Getting a connection: the wait at a shared address, and whose fault it is when none is made.
+//! Getting a connection, after the wait at a shared address.
 
 use super::Permit;
 use super::work::{Host, RETRY};
 use crate::actors::clock;
 use crate::actors::shared::lock;
-use crate::conduct::outcome::Outcome;
-use crate::conduct::{DAY, Time};
 use crate::fetch::{FetchError, Line};
+use std::net::IpAddr;
 use std::time::Duration;
 use url::Url;
 
@@ -21,7 +20,7 @@ impl Host {
         let (setup, mail) = (self.desk.setup.clone(), self.desk.mail.clone());
         let connect = async {
             let route = setup.network.route(url).await?;
-            self.queue_at_address(Some(route.address())).await?;
+            self.queue_at_address(route.address()).await;
             if self.is_interrupted() {
                 Ok(None)
             } else {
@@ -45,28 +44,13 @@ impl Host {
     }
 
     /// Waits for this site's place among those that share its address.
-    pub async fn queue_at_address(
-        &self,
-        address: Option<std::net::IpAddr>,
-    ) -> Result<(), FetchError> {
-        let address = address.or(self.line.as_ref().map(|line| line.address));
-        if let Some(address) = address.filter(|_| !self.floor().is_zero()) {
-            let place = lock(&self.desk.shared.floors).queue(address, self.floor(), clock::now());
-            while clock::now() < place && !self.is_interrupted() {
-                tokio::select! {
-                    () = clock::sleep_until(place) => {}
-                    () = tokio::time::sleep(RETRY) => {}
-                }
-            }
+    pub async fn queue_at_address(&self, address: IpAddr) {
+        if self.floor().is_zero() {
+            return;
         }
-        Ok(())
-    }
-
-    /// Whose fault it is that no connection was made.
-    pub fn blame(&self, now: Time) -> Outcome {
-        let (pace, standing) = (&self.conduct.pace, &self.conduct.standing);
-        let answered_lately =
-            standing.recent > 0 && standing.errors & 1 == 0 && now - pace.last_end < DAY * 2;
-        lock(&self.desk.shared.outage).failed(self.desk.id, answered_lately, pace.doublings.into())
+        let place = lock(&self.desk.shared.floors).queue(address, self.floor(), clock::now());
+        while clock::now() < place && !self.is_interrupted() {
+            clock::sleep_until(place.min(clock::now() + RETRY)).await;
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! The actor only takes mail, so a pause gets through while a request hangs; the work is a task in its context.
 //! If that panics, the SchedulerActor starts a new host from the site's stored state.
 
+mod blame;
 mod callers;
 mod connect;
 mod request;

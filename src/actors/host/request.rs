@@ -7,11 +7,12 @@ use crate::actors::quota::Quota;
 use crate::actors::scheduler::Drain;
 use crate::actors::shared::lock;
 use crate::actors::{clock, tripwire};
+use crate::conduct::outage::Failure;
 use crate::conduct::outcome::Outcome;
 use crate::conduct::pace::Pace;
 use crate::conduct::page::Purpose;
 use crate::conduct::{Time, normal_form};
-use crate::fetch::{self, FetchError, Share};
+use crate::fetch::{self, FetchError, Line, Share};
 use crate::store::ledger::{Request, Turn};
 use awc::http::header::{self, HeaderName, HeaderValue};
 use std::ops::ControlFlow::{Break, Continue};
@@ -41,7 +42,7 @@ impl Host {
         if quota.is_some_and(|quota| !quota.reserve()) {
             return Break(INTERRUPTED);
         }
-        let mut share = shared.budget.share();
+        let mut share = shared.budget.share(task.purpose == Purpose::Sitemap);
         let Some((request, response)) = self.exchange(&task, &mut share).await else {
             quota.into_iter().for_each(Quota::give_back);
             self.head.pages.clear();
@@ -64,14 +65,13 @@ impl Host {
         share: &mut Share,
     ) -> Option<(Option<Request>, Response)> {
         let began = clock::now();
-        let is_open = self
-            .line
-            .as_ref()
-            .is_some_and(|line| line.serves(&self.desk.setup.network, &task.url));
-        let connected = if is_open {
-            self.queue_at_address(None).await
-        } else {
-            Box::pin(self.connect(&task.url)).await
+        let serves = |line: &&Line| line.serves(&self.desk.setup.network, &task.url);
+        let connected = match self.line.as_deref().filter(serves) {
+            Some(line) => {
+                self.queue_at_address(line.address).await;
+                Ok(())
+            }
+            None => Box::pin(self.connect(&task.url)).await,
         };
         match connected {
             _ if self.is_interrupted() => return None,
@@ -85,10 +85,11 @@ impl Host {
                 return None;
             }
             Err(error) => {
-                return Some((
-                    Some(self.begin(task, began)),
-                    Response::Failed(self.blame(began), error),
-                ));
+                let failure = self.failure(began);
+                let outcome = Box::pin(self.blame_for_no_connection(task, failure, &error)).await;
+                let mut request = self.begin(task, began);
+                request.ended_at = Some(failure.ended);
+                return Some((Some(request), Response::Failed(outcome, error)));
             }
         }
         let before = self.conduct.pace;
@@ -110,9 +111,22 @@ impl Host {
                 return None;
             }
             Err(error @ FetchError::Dropped) => Response::Failed(Outcome::Dropped, error),
-            Err(error) => Response::Failed(Outcome::Error, error),
+            Err(error) => {
+                let failure = self.failure(request.started_at);
+                request.ended_at = Some(failure.ended);
+                let outcome = Box::pin(self.blame_for_no_reply(task, failure)).await;
+                Response::Failed(outcome, error)
+            }
         };
         Some((Some(request), response))
+    }
+
+    fn failure(&self, started: Time) -> Failure {
+        Failure {
+            site: self.desk.id,
+            started,
+            ended: clock::now(),
+        }
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -214,7 +228,6 @@ impl Host {
             lock(&shared.floors).touch(line.address, floor, clock::now());
         }
         if reply.is_ok() {
-            lock(&shared.outage).answered();
             self.line = Some(line).filter(|_| keeps_line && setup.network.has_sockets_to_spare());
         }
         reply

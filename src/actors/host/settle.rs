@@ -5,7 +5,8 @@ use super::work::{Host, Step};
 use crate::actors::clock;
 use crate::actors::parser::{Job, Response, Task, Verdict};
 use crate::actors::scheduler::Event;
-use crate::conduct::outcome::Outcome;
+use crate::actors::shared::lock;
+use crate::conduct::traps::Shape;
 use crate::conduct::{Time, revisit};
 use crate::fetch::Share;
 use crate::store::ledger::Request;
@@ -25,7 +26,12 @@ impl Host {
         response: Response,
         share: Share,
     ) -> Box<Job> {
-        let ended = clock::now();
+        let ended = request.and_then(|request| request.ended_at);
+        let ended = ended.unwrap_or_else(clock::now);
+        let started = request.map_or(ended, |request| request.started_at);
+        if matches!(&response, Response::Reply(reply) if reply.fault.is_none()) {
+            lock(&self.desk.shared.outage).answered(self.desk.id, started, ended);
+        }
         Box::new(Job {
             site: self.desk.name.clone(),
             settings: self.conduct.settings.clone(),
@@ -34,7 +40,7 @@ impl Host {
             plan: self.conduct.orders.plan,
             traps: self.conduct.traps.clone(),
             seen: std::mem::take(&mut self.seen),
-            started: request.map_or(ended, |request| request.started_at),
+            started,
             ended,
             task,
             response,
@@ -117,7 +123,7 @@ impl Host {
         if let Some(answer) = verdict.answer {
             self.answer_callers(answer, ending.outcome);
         }
-        self.outages = if ending.outcome == Outcome::Outage {
+        self.outages = if ending.outcome.is_outage() {
             self.outages.saturating_add(1)
         } else {
             0
@@ -134,7 +140,7 @@ impl Host {
         }
     }
 
-    fn count_shape(&mut self, shape: crate::conduct::traps::Shape, is_fruitful: bool) {
+    fn count_shape(&mut self, shape: Shape, is_fruitful: bool) {
         let traps = &mut self.conduct.traps;
         if is_fruitful && traps.is_empty() {
             return;

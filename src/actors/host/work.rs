@@ -5,12 +5,12 @@ use crate::actors::clock;
 use crate::actors::lane::Lane;
 use crate::actors::parser::{RobotsAsk, Seen, Target, Task};
 use crate::actors::setup::Setup;
-use crate::actors::shared::Shared;
+use crate::actors::shared::{Shared, lock};
 use crate::conduct::frontier::{Draw, Head};
 use crate::conduct::origin::Origin;
 use crate::conduct::page::{Bar, Page, Purpose, Rank};
 use crate::conduct::site::{Clearance, Conduct, Hold};
-use crate::conduct::{Time, day, normal_form};
+use crate::conduct::{Time, normal_form};
 use crate::fetch::Line;
 use crate::policy::{Policy, SiteId, SiteName};
 use crate::store::sites::Loaded;
@@ -67,6 +67,9 @@ pub(super) async fn run(name: SiteName, shared: Arc<Shared>, mail: Rc<Mail>) -> 
             ..Tally::default()
         };
     };
+    if host.answered_lately(clock::now()) {
+        lock(&host.desk.shared.outage).add_witness(host.desk.id);
+    }
     let (rest, until) = loop {
         let wait = match Box::pin(host.step()).await {
             Continue(wait) => wait,
@@ -123,8 +126,10 @@ impl Desk {
     /// When the window next lets a request leave, if not now.
     pub fn window_opens(&self, now: Time) -> Option<Time> {
         let schedule = &self.setup.policy.schedule;
-        let wall = (schedule.window.is_some() && !self.shared.forced).then(clock::wall)?;
-        let wait = day::opens_at(schedule, wall) - wall;
+        if schedule.window.is_none() || self.shared.forced {
+            return None;
+        }
+        let wait = clock::wait_for_window(schedule);
         (!wait.is_zero()).then(|| clock::now().max(now) + wait)
     }
 }

@@ -29,7 +29,7 @@ pub(super) fn settle(job: &Job, before: &Page) -> (Option<Visit>, Verdict) {
     let (outcome, mut page) = (verdict.ending.outcome, before.clone());
     let is_first = page.parent.is_none();
     revisit::after(&mut page, outcome, &job.setup.policy.schedule, job.ended);
-    if outcome == Outcome::Error && page.misses < TRIES {
+    if matches!(outcome, Outcome::Error | Outcome::Lost) && page.misses < TRIES {
         (page.rank, page.due) = (Rank::Next, job.ended);
     }
     let is_retried =

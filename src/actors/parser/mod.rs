@@ -102,10 +102,8 @@ impl Handler<Parse> for ParserActor {
             verdict.ending.outcome = Outcome::Other;
         }
         verdict.seen = seen;
-        verdict.changes_order |= matches!(
-            verdict.ending.outcome,
-            Outcome::Busy | Outcome::Dropped | Outcome::Outage
-        );
+        let outcome = verdict.ending.outcome;
+        verdict.changes_order |= outcome == Outcome::Busy || outcome.is_blameless();
         let _ = host.send(verdict);
     }
 }

@@ -131,7 +131,7 @@ pub(super) fn settle(job: &Job, ask: &RobotsAsk) -> (Option<Visit>, Verdict) {
         verdict.problem = problem.map(|problem| format!("robots.txt: {problem}"));
     }
     // A hop that our own trouble stopped stays queued.
-    if ask.hop.is_some() && matches!(outcome, Outcome::Dropped | Outcome::Outage) {
+    if ask.hop.is_some() && outcome.is_blameless() {
         return (None, verdict);
     }
     let owner = SiteName::of(&home);

@@ -4,7 +4,7 @@ use super::{Phase, SchedulerActor, Stir};
 use crate::actors::clock;
 use crate::actors::host::Order;
 use crate::actors::shared::{Shared, lock};
-use crate::conduct::{HOUR, MINUTE, day};
+use crate::conduct::{HOUR, MINUTE};
 use crate::store::cleanup::Sweep;
 use crate::store::{self, Store};
 use actix::prelude::*;
@@ -141,14 +141,14 @@ impl SchedulerActor {
             && !std::mem::replace(&mut self.upkeep.has_warned_of_clock, true)
         {
             log::warn!(
-                "the system's clock has jumped to {wall}. The window follows it; waits, days and the ledger go on from {steady} until a restart"
+                "the system's clock has jumped to {wall}. Waits, days and the ledger go on from {steady}, and a window is open only while both show it open. Restart to take the new time"
             );
         }
     }
 
     pub(super) fn claim_free_sites(&mut self, room: usize, context: &mut Context<Self>) {
         self.upkeep.has_free_sites = false;
-        if !day::is_open(&self.shared.setup().policy.schedule, clock::wall()) {
+        if !clock::wait_for_window(&self.shared.setup().policy.schedule).is_zero() {
             return;
         }
         let (db, held) = (self.shared.db.clone(), self.hosts.len());

@@ -131,6 +131,21 @@ pub fn numbered(prefix: &str, count: usize) -> Vec<String> {
         .collect()
 }
 
+/// What a broken network does to each request, which the site then never sees.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trouble {
+    Reset,
+    Silence,
+}
+
+/// Cuts all the sites off at one instant, or with `None` puts them back.
+pub fn cut_off(sites: &[Site], trouble: Option<Trouble>) {
+    let switches = sites.iter().map(|site| site.script.trouble.lock().unwrap());
+    for mut switch in switches.collect::<Vec<_>>() {
+        *switch = trouble;
+    }
+}
+
 type Route = Box<dyn FnMut(&Hit) -> Reply + Send>;
 
 #[derive(Default)]
@@ -138,6 +153,8 @@ struct Script {
     routes: Mutex<HashMap<String, Route>>,
     hits: Mutex<Vec<Hit>>,
     is_down: AtomicBool,
+    trouble: Mutex<Option<Trouble>>,
+    tls: Option<Arc<rustls::ServerConfig>>,
 }
 
 /// Until told otherwise, its robots.txt allows all, it has no sitemap, and every other path is an empty page.
@@ -157,7 +174,7 @@ impl Site {
         tls: Option<Arc<rustls::ServerConfig>>,
     ) -> Self {
         let listener = TcpListener::bind(address).expect("a loopback address");
-        let (address, script) = (listener.local_addr().unwrap(), Arc::<Script>::default());
+        let address = listener.local_addr().unwrap();
         let name = host.map_or(address.ip().to_string(), String::from);
         let url = format!(
             "{}://{name}:{}",
@@ -168,35 +185,27 @@ impl Site {
             url,
             name,
             address,
-            script: script.clone(),
+            script: Arc::new(Script {
+                tls,
+                ..Script::default()
+            }),
         };
         site.on("/robots.txt", plain("User-agent: *\nDisallow:\n"))
             .on("/sitemap.xml", status(404))
             .on("*", page::<&str>(&[]));
+        site.listen(listener);
+        site
+    }
+
+    fn listen(&self, listener: TcpListener) {
+        let script = self.script.clone();
         std::thread::spawn(move || {
-            for stream in listener
-                .incoming()
-                .flatten()
-                .take_while(|_| !script.is_down.load(SeqCst))
-            {
-                let (script, tls) = (script.clone(), tls.clone());
-                std::thread::spawn(move || {
-                    let peer = stream.peer_addr()?;
-                    stream.set_nodelay(true)?;
-                    match tls {
-                        Some(tls) => script.converse(
-                            rustls::StreamOwned::new(
-                                rustls::ServerConnection::new(tls).unwrap(),
-                                stream,
-                            ),
-                            peer,
-                        ),
-                        None => script.converse(stream, peer),
-                    }
-                });
+            let streams = listener.incoming().flatten();
+            for stream in streams.take_while(|_| !script.is_down.load(SeqCst)) {
+                let script = script.clone();
+                std::thread::spawn(move || script.welcome(stream));
             }
         });
-        site
     }
 
     /// Stops listening, and hangs up on open connections when they next speak.
@@ -208,9 +217,10 @@ impl Site {
         }
     }
 
-    /// A new site, with an empty log, where this one was before it went down.
-    pub fn come_back(&self) -> Self {
-        Self::start(self.address, Some(&self.name), None)
+    /// Listens again where it did before it went down.
+    pub fn come_back(&self) {
+        self.script.is_down.store(false, SeqCst);
+        self.listen(TcpListener::bind(self.address).unwrap());
     }
 
     pub fn at(&self, path: &str) -> String {
@@ -337,6 +347,22 @@ impl Drop for Site {
 }
 
 impl Script {
+    fn welcome(&self, stream: TcpStream) -> std::io::Result<()> {
+        let peer = stream.peer_addr()?;
+        stream.set_nodelay(true)?;
+        match &self.tls {
+            Some(tls) => {
+                let session = rustls::ServerConnection::new(tls.clone()).unwrap();
+                self.converse(rustls::StreamOwned::new(session, &stream), peer)?
+            }
+            None => self.converse(&stream, peer)?,
+        }
+        if *self.trouble.lock().unwrap() == Some(Trouble::Reset) {
+            tokio::net::TcpSocket::from_std_stream(stream).set_zero_linger()?;
+        }
+        Ok(())
+    }
+
     fn converse(&self, stream: impl Read + Write, peer: SocketAddr) -> std::io::Result<()> {
         let mut stream = BufReader::new(stream);
         loop {
@@ -348,6 +374,12 @@ impl Script {
             let Some(line) = head.first().filter(|_| !self.is_down.load(SeqCst)) else {
                 return Ok(());
             };
+            let trouble = *self.trouble.lock().unwrap();
+            match trouble {
+                Some(Trouble::Silence) => continue,
+                Some(Trouble::Reset) => return Ok(()),
+                None => {}
+            }
             let path = line
                 .strip_prefix("GET ")
                 .and_then(|rest| rest.strip_suffix(" HTTP/1.1"))
