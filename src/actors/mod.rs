@@ -12,6 +12,7 @@ mod lane;
 mod memory;
 mod notify;
 pub mod parser;
+mod process_group;
 mod quota;
 mod scheduler;
 mod service;

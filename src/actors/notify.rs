@@ -20,10 +20,8 @@ impl Notifier {
         let (events, mut waiting) = mpsc::channel::<(Arc<Policy>, String)>(MOST_WAITING);
         let task = actix_rt::spawn(async move {
             while let Some((policy, line)) = waiting.recv().await {
-                match tokio::time::timeout(LONGEST_RUN, run(&policy, &line)).await {
-                    Ok(Ok(())) => {}
-                    Ok(Err(error)) => log::error!("notify.command failed: {error}"),
-                    Err(_) => log::error!("notify.command was stopped after {LONGEST_RUN:?}"),
+                if let Err(error) = run(&policy, &line).await {
+                    log::error!("notify.command failed: {error}");
                 }
             }
         });
@@ -52,21 +50,58 @@ impl Notifier {
     }
 }
 
-async fn run(policy: &Policy, line: &str) -> std::io::Result<()> {
+async fn run(policy: &Policy, line: &str) -> anyhow::Result<()> {
     let mut command = tokio::process::Command::from(policy.command(&policy.notify.command));
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .kill_on_drop(true)
-        .spawn()?;
-    if let Some(mut input) = child.stdin.take() {
-        // A command need not read its event.
-        let _ = input.write_all(line.as_bytes()).await;
+    let command = command.stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut running = Running(command.process_group(0).spawn()?);
+    let run = async {
+        if let Some(mut input) = running.0.stdin.take() {
+            // A command need not read its event.
+            let _ = input.write_all(line.as_bytes()).await;
+        }
+        running.0.wait().await
+    };
+    let status = tokio::time::timeout(LONGEST_RUN, run).await;
+    let status = status.map_err(|_| anyhow::anyhow!("it was stopped after {LONGEST_RUN:?}"))??;
+    anyhow::ensure!(status.success(), "{status}");
+    Ok(())
+}
+
+/// Unless it has ended, it is killed when this is dropped.
+struct Running(tokio::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(leader) = self.0.id() {
+            super::process_group::kill(leader);
+        }
     }
-    let status = child.wait().await?;
-    if status.success() {
-        Ok(())
-    } else {
-        Err(std::io::Error::other(status.to_string()))
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[actix_rt::test]
+    async fn a_command_that_is_given_up_takes_its_children_with_it() {
+        let (folder, mut policy) = (tempfile::tempdir().unwrap(), Policy::default());
+        policy.folder = folder.path().into();
+        let line = "sleep 600 & echo $! > new; mv new child; wait";
+        policy.notify.command = ["sh", "-c", line].map(String::from).into();
+        let read = |path| std::fs::read_to_string(path).unwrap_or_default();
+        let until = async |holds: &dyn Fn() -> bool| {
+            while !holds() {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        let has_started = || folder.path().join("child").exists();
+        tokio::select! {
+            ended = run(&policy, "{}") => panic!("{ended:?}"),
+            () = until(&has_started) => {}
+        }
+        let child = read(folder.path().join("child"));
+        let is_dead = || read(format!("/proc/{}/cmdline", child.trim()).into()).is_empty();
+        let death = tokio::time::timeout(Duration::from_secs(60), until(&is_dead));
+        assert!(death.await.is_ok());
     }
 }

@@ -14,8 +14,8 @@ use crate::conduct::Time;
 use crate::conduct::outcome::Outcome;
 use crate::conduct::page::Bar;
 use crate::fetch::Budget;
-use crate::policy::{Policy, SiteName};
-use crate::store::{self, Error, Store};
+use crate::policy::{Policy, Revisit, SiteName};
+use crate::store::{self, Error, SITES_EXPLAINED, Store};
 use actix::{AsyncContext, Context};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -266,8 +266,12 @@ impl Service {
 }
 
 fn plan_pass(store: &mut Store, seeds: &[Url], policy: &Policy, now: Time) -> store::Result<Pass> {
+    let planted = match seeds {
+        [] => &policys_seeds(policy),
+        given => given,
+    };
     let mut taken_down = Vec::new();
-    for seeds in seeds.chunks(50_000) {
+    for seeds in planted.chunks(50_000) {
         taken_down.extend(store.write(|store| store.add_seeds(seeds, policy, now))?);
     }
     let named: Vec<_> = seeds.iter().map(SiteName::of).collect();
@@ -280,4 +284,13 @@ fn plan_pass(store: &mut Store, seeds: &[Url], policy: &Policy, now: Time) -> st
         pass.record(site, Tally::barred(Bar::TakenDown));
     }
     Ok(pass)
+}
+
+/// Planted again, they are judged again, so that the summary can say why each is declined. A long list is not.
+fn policys_seeds(policy: &Policy) -> Vec<Url> {
+    if policy.sites.len() > SITES_EXPLAINED || policy.schedule.revisit == Revisit::Never {
+        return Vec::new();
+    }
+    let crawled = policy.sites.values().filter(|site| site.api.is_none());
+    crawled.flat_map(|site| site.seeds.clone()).collect()
 }

@@ -3,7 +3,7 @@
 use super::answers::{Listing, Read};
 use super::requests::{self, Fetch, Part};
 use crate::actors::Service;
-use crate::actors::call::{Answer, Call, Decline, Fetched, Wish};
+use crate::actors::call::{Answer, Call, Decline, Fetched, FetchedPage, Wish};
 use crate::actors::clock;
 use crate::conduct::page::{Bar, MAX_REDIRECTS, Purpose};
 use crate::conduct::site::{Hold, Listing as SiteListing};
@@ -101,6 +101,9 @@ impl Reception {
             match fetched {
                 Fetched::Redirect(target) => passed.push(std::mem::replace(&mut url, target)),
                 Fetched::Page(page) => {
+                    for site in other_sites(&page, &url) {
+                        takedowns.extend(self.welcome(&site).await?.takedowns);
+                    }
                     let read = Read {
                         url,
                         page,
@@ -217,6 +220,14 @@ impl Errand<'_> {
             Self::Photo(_) => Purpose::Image,
         }
     }
+}
+
+/// The sites under whose URLs the page shows facts, besides its own.
+fn other_sites(page: &FetchedPage, url: &Url) -> HashSet<SiteName> {
+    let urls = page.facts.iter().flat_map(|fact| fact.url.parse());
+    let mut sites: HashSet<_> = urls.map(|url| SiteName::of(&url)).collect();
+    sites.remove(&SiteName::of(url));
+    sites
 }
 
 fn check_welcome(

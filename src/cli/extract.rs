@@ -57,7 +57,7 @@ impl Extract {
         let read = || {
             let mut seen = HashSet::new();
             let reading = extract::read(document, wanted, &mut |hash| !seen.insert(hash));
-            extractor::revise(reading, document, wanted, &policy)
+            extractor::revise(reading, document, wanted, &policy, false)
         };
         let reading = std::thread::scope(|scope| {
             std::thread::Builder::new()

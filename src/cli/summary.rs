@@ -44,12 +44,13 @@ impl Summary {
         policy: &Policy,
         took: Duration,
     ) -> Self {
-        let all_declined = !seeds.is_empty()
-            && seeds.iter().all(|site| {
-                report
-                    .get(site)
-                    .is_none_or(|report| is_declined(&report.tally))
-            });
+        let was_declined = |site| report.get(site).map(|report| is_declined(&report.tally));
+        let all_declined = if seeds.is_empty() {
+            let mut sites = report.keys().chain(policy.sites.keys());
+            !report.is_empty() && sites.all(|site| was_declined(site) == Some(true))
+        } else {
+            seeds.iter().all(|site| was_declined(site) != Some(false))
+        };
         let was_cut_short = report
             .values()
             .any(|report| report.tally.rest == Rest::Interrupted);
@@ -161,7 +162,7 @@ fn rest_reason(site: &SiteName, tally: &Tally) -> Option<String> {
         Rest::Held(Hold::Closed) => format!("closed, because {cause}; once its owner agrees, run `houseguest ctl resume {site}`"),
         Rest::Held(Hold::Paused) => format!("paused; `houseguest ctl resume {site}` ends that"),
         Rest::Held(Hold::OptedOut) => "its owner has opted out, so it is not read".into(),
-        Rest::Held(Hold::NotListed) => "it is removed, or marked `not_read` in the policy".into(),
+        Rest::Held(Hold::NotListed) => "it is removed, which only `houseguest ctl add URL` ends, or marked `not_read` in the policy".into(),
         Rest::Held(Hold::CapReached) => format!("politeness.daily_cap is reached {until}; the next crawl goes on from here"),
         Rest::Held(Hold::Delay) => format!("its Crawl-delay, its errors or `ctl slow` keep it waiting {until}; crawl again then"),
         Rest::Held(Hold::Window) => format!("the window closed {until}; --now reads outside it"),

@@ -74,6 +74,13 @@ pub fn check(site: &Site, url: &Url, purpose: Purpose, is_entrance: bool) -> Res
     }
 }
 
+/// Whether the path is the home page's or a script's, where the query often says which of many pages is meant.
+pub fn is_chosen_by_query(url: &Url) -> bool {
+    let path = url.path().to_ascii_lowercase();
+    let is_script = |(_, extension)| WORDS.script_extensions.contains(extension);
+    path == "/" || path.rsplit_once('.').is_some_and(is_script)
+}
+
 /// The words that make a URL act.
 fn actions<'a>(path: &'a str, query: &'a str) -> impl Iterator<Item = &'a str> {
     let segments = path.split(['/', ';']).filter(|segment| {

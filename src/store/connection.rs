@@ -5,7 +5,7 @@ use super::archiving::Archiving;
 use super::changes::Change;
 use super::robots::RobotsCache;
 use super::schema::crawl;
-use super::takedowns::HashKey;
+use super::takedowns::{AnyTakedown, HashKey};
 use super::workers::Membership;
 use diesel::connection::{AnsiTransactionManager, SimpleConnection, TransactionManager};
 use diesel::prelude::*;
@@ -48,7 +48,8 @@ impl Error {
             ]
             .iter()
             .any(|words| details.message().contains(words)),
-            Self::Query(SerializationError(_) | QueryBuilderError(_)) | Self::Panicked => true,
+            Self::Query(SerializationError(_) | DeserializationError(_) | QueryBuilderError(_))
+            | Self::Panicked => true,
             _ => false,
         }
     }
@@ -109,8 +110,7 @@ pub struct Store {
     /// These two belong to the open transaction.
     pub(super) changes: Vec<Change>,
     pub(super) notices: Vec<Notice>,
-    /// In a transaction: whether any site has a takedown, once it has looked.
-    pub(super) has_takedowns: Option<Option<bool>>,
+    pub(super) any_takedown: AnyTakedown,
     announced: Vec<Notice>,
     keeps_pauses_short: bool,
     needs_reconnect: bool,
@@ -155,7 +155,7 @@ impl Store {
             archiving: Archiving::default(),
             changes: Vec::new(),
             notices: Vec::new(),
-            has_takedowns: None,
+            any_takedown: AnyTakedown::Maybe,
             announced: Vec::new(),
             keeps_pauses_short: false,
             needs_reconnect: false,
@@ -173,7 +173,7 @@ impl Store {
     /// Runs `work` on a sound connection. After a failure, the next call gets a new one.
     pub fn read<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.needs_reconnect {
-            (self.backend, self.has_takedowns) = (connect(&self.location)?, None);
+            (self.backend, self.any_takedown) = (connect(&self.location)?, AnyTakedown::Maybe);
             self.limit_transactions()?;
             if self.keeps_pauses_short {
                 self.keep_pauses_short()?;
@@ -227,9 +227,9 @@ impl Store {
             on!(store, |connection| {
                 AnsiTransactionManager::begin_transaction_sql(connection, begin)
             })?;
-            store.has_takedowns = Some(None);
+            store.any_takedown = AnyTakedown::NotLookedFor;
             let result = work(store);
-            store.has_takedowns = None;
+            store.any_takedown = AnyTakedown::Maybe;
             if result.is_ok() {
                 on!(store, |connection| {
                     AnsiTransactionManager::commit_transaction(connection)

@@ -1,11 +1,11 @@
 //! What people decide about sites. Each decision is recorded, and survives a power cut.
 
+use super::erase_url::Reach;
 use super::ledger::micros;
 use super::schema::{decisions, opt_outs, origins, paces, sites};
 use super::{Error, Result, Store};
 use crate::conduct::Time;
-use crate::conduct::normal_form::{self, normalise};
-use crate::conduct::outcome::Outcome;
+use crate::conduct::normal_form::normalise;
 use crate::conduct::page::Bar;
 use crate::conduct::site::Listing;
 use crate::policy::{Policy, SiteName, Span, parse_web_url};
@@ -93,6 +93,9 @@ impl Store {
                 let url = web_url(url)?;
                 let site = SiteName::of(&url);
                 self.refuse_if_opted_out(&site)?;
+                if self.listing(site.id())? == Some(Listing::Removed) {
+                    self.list(&site, Listing::Unlisted, None, now)?;
+                }
                 if !self.add_seeds(&[url], policy, now)?.is_empty() {
                     return Err(Error::Declined(
                         "that URL was taken down, and is never read again".into(),
@@ -160,17 +163,7 @@ impl Store {
                         "robots.txt cannot be taken down; `ctl opt-out` stops all requests".into(),
                     ));
                 }
-                let known = self.page(SiteName::of(&url).id(), normal_form::key(url.as_str()))?;
-                let redirects = known.is_some_and(|page| page.outcome == Some(Outcome::Redirect));
-                self.take_down_in_apis(&url, policy, now)?;
-                self.take_down(&url, now)?;
-                // Where it leads may be the home page, so that is for a person to judge.
-                let warning = if redirects {
-                    ". It was a redirect, and the page that it led to is still kept: take that down too"
-                } else {
-                    ""
-                };
-                let answer = format!("has that URL erased, and it will not be read again{warning}");
+                let answer = self.take_down_and_tell(&url, author, now)?;
                 (
                     "takedown",
                     SiteName::of(&url),
@@ -182,6 +175,24 @@ impl Store {
         self.stir(&site, now)?;
         self.record(action, site.as_str(), detail.as_deref(), author, now)?;
         Ok(format!("{site} {answer}"))
+    }
+
+    /// Each page that the URL's redirects take with it gets a record of its own.
+    fn take_down_and_tell(&mut self, url: &Url, author: &Author, now: Time) -> Result<String> {
+        let Reach { taken, spared } = self.take_down(url, now)?;
+        let mut answer = String::from("has that URL erased, and it will not be read again");
+        for target in taken {
+            let (site, hidden) = (SiteName::of(&target), self.hash_key.hide(&target));
+            self.stir(&site, now)?;
+            self.record("takedown", site.as_str(), Some(&hidden), author, now)?;
+            answer += &format!(". So has {target}, to which it redirects");
+        }
+        for target in spared {
+            answer += &format!(
+                ". It redirects to {target}, which may serve others too and is kept; take that down if it is meant"
+            );
+        }
+        Ok(answer)
     }
 
     pub fn record(

@@ -84,12 +84,10 @@ impl Store {
         if let Some(parent) = page.parent.filter(|_| !content.had_facts) {
             self.credit(id, parent)?;
         }
-        let taken_down = self.takedowns(site)?;
-        let shown: Vec<_> = content
-            .facts
-            .iter()
-            .filter(|fact| !taken_down.covers(&fact.url))
-            .collect();
+        let mut shown = Vec::with_capacity(content.facts.len());
+        for fact in &content.facts {
+            shown.extend((!self.is_taken_down(&fact.url)?).then_some(fact));
+        }
         // A fact's own page outranks any other.
         let crowd =
             |fact: &Sighting| shown.len() as i32 + if fact.url == page.url { 0 } else { 1_000_000 };

@@ -154,6 +154,9 @@ impl Store {
         plan: &Plan,
         now: Time,
     ) -> Result<bool> {
+        if link.purpose == Purpose::Page && link.depth == 0 {
+            return self.make_entrance(site, link.key);
+        }
         let is_guests = link.purpose == Purpose::Sitemap;
         if link.lastmod.is_none() && !is_guests {
             return Ok(false);

@@ -1,16 +1,17 @@
 //! Which sites are listed: by the policy, by seeds, or by other sites.
 
-use super::schema::{crawl, origins, pages, policies, sites};
-use super::{Found, Result, Store};
+use super::schema::{crawl, origins, policies, sites};
+use super::{Result, Store};
 use crate::conduct::Time;
-use crate::conduct::normal_form::normalise;
 use crate::conduct::outcome::Outcome;
-use crate::conduct::page::{Bar, Page, Purpose, Rank};
+use crate::conduct::page::Purpose;
 use crate::conduct::site::Listing;
 use crate::policy::{Policy, Revisit, SiteId, SiteName, digest};
 use diesel::prelude::*;
-use std::collections::{BTreeMap, HashSet};
-use url::Url;
+use std::collections::HashSet;
+
+/// A pass takes this many sites that have no work, so that its summary can say why.
+pub const SITES_EXPLAINED: usize = 1000;
 
 batch_row!(NewSite<'a> for sites key "id" updates [listing, brought_by, recipe] {
     id: i64,
@@ -94,6 +95,7 @@ impl Store {
         if self.policy_in_force()? == policy.version {
             return Ok(());
         }
+        self.uproot_deleted(policy)?;
         let record = (
             policies::version.eq(policy.version),
             policies::json.eq(policy.to_json()),
@@ -152,93 +154,6 @@ impl Store {
         self.stir_held()
     }
 
-    /// Lists the URLs' sites, and makes the URLs seeds. Each is read when it is due. Gives the sites with a seed
-    /// that was taken down, and is left out.
-    pub fn add_seeds(&mut self, urls: &[Url], policy: &Policy, now: Time) -> Result<Vec<SiteName>> {
-        let mut declined = Vec::new();
-        let mut by_site: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for url in urls {
-            let name = SiteName::of(url);
-            by_site
-                .entry((name.id(), name))
-                .or_default()
-                .push((url, Purpose::Seed));
-        }
-        for ((id, name), seeds) in by_site {
-            let listing = if policy.sites.contains_key(&name) {
-                Listing::Policy
-            } else {
-                Listing::Seed
-            };
-            let before = self.listing(id)?;
-            if before != Some(listing) {
-                self.list(&name, listing, None, now)?;
-            }
-            self.plant(&name, seeds.iter().copied(), policy, now)?;
-            if before.is_some() {
-                self.stir(&name, now)?;
-                let taken_down = self.takedowns(&name)?;
-                let is_taken_down =
-                    |(url, _): &(&Url, _)| taken_down.covers(normalise((*url).clone()).as_str());
-                declined.extend(seeds.iter().any(is_taken_down).then_some(name));
-            }
-        }
-        Ok(declined)
-    }
-
-    fn plant<'a>(
-        &mut self,
-        site: &SiteName,
-        urls: impl IntoIterator<Item = (&'a Url, Purpose)>,
-        policy: &Policy,
-        now: Time,
-    ) -> Result<()> {
-        if policy.site(site).api.is_some() {
-            return self.plant_lists(site, policy, now);
-        }
-        let mut new = Vec::new();
-        for (url, purpose) in urls {
-            let seed = Found::new(normalise(url.clone()).into(), purpose);
-            match self.page(site.id(), seed.key)? {
-                Some(known) => self.replant(site, &known, purpose, now)?,
-                None => new.push(seed),
-            }
-        }
-        self.add_links(site, new.iter().collect(), policy, now)
-            .map(drop)
-    }
-
-    fn replant(
-        &mut self,
-        site: &SiteName,
-        known: &Page,
-        purpose: Purpose,
-        now: Time,
-    ) -> Result<()> {
-        let row = pages::table.find((site.id(), known.key));
-        if known.purpose != purpose && known.purpose != Purpose::Terms {
-            run!(
-                self,
-                diesel::update(row).set((
-                    pages::purpose.eq(purpose as i16),
-                    pages::depth.eq(0),
-                    pages::hops.eq(0)
-                ))
-            )?;
-        }
-        if known.tried_at.is_none() && known.due > now && known.bar != Some(Bar::Refused) {
-            run!(
-                self,
-                diesel::update(row).set((
-                    pages::bar.eq(None::<i16>),
-                    pages::rank.eq(Rank::Unread as i16),
-                    pages::due.eq(0)
-                ))
-            )?;
-        }
-        Ok(())
-    }
-
     /// A new `crawl` may try at once where robots.txt failed with no connection made.
     pub fn retry_unreached(&mut self, now: Time) -> Result<()> {
         let unreached = origins::table.filter(
@@ -259,13 +174,15 @@ impl Store {
     pub fn sites_of_pass(&mut self, named: &[SiteName], horizon: Time) -> Result<Vec<SiteId>> {
         if named.is_empty() {
             let mut ids = self.free_sites(horizon, usize::MAX >> 1)?;
-            // A few that must wait are taken too, so that the summary can say why.
             let waiting = sites::table.filter(
                 sites::wake_at
                     .gt(horizon.0)
                     .and(sites::listing.le(Listing::Seed as i16)),
             );
-            let waiting: Vec<SiteId> = load!(self, waiting.limit(1000).select(sites::id))?;
+            let waiting: Vec<SiteId> = load!(
+                self,
+                waiting.limit(SITES_EXPLAINED as i64).select(sites::id)
+            )?;
             ids.extend(waiting);
             return Ok(ids);
         }

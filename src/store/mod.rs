@@ -13,6 +13,7 @@ mod copy;
 pub mod decisions;
 mod discovery;
 mod erase;
+mod erase_url;
 pub mod facts;
 mod fresh_again;
 pub mod inbox;
@@ -28,6 +29,7 @@ mod robots;
 pub mod rounds;
 pub mod schema;
 mod scrub;
+mod seeds;
 pub mod sites;
 mod sqlite;
 pub mod takedowns;
@@ -40,6 +42,7 @@ mod yields;
 
 pub use connection::{Error, Result, Store};
 pub use links::{Admission, Found};
+pub use listing::SITES_EXPLAINED;
 
 use crate::policy::SiteName;
 

@@ -5,7 +5,7 @@
 //! round reaches the end, and stale if it breaks off. The later pages have rows only while their round lasts.
 
 use super::facts::{Doubt, Sighting};
-use super::schema::{pages, prices, sightings};
+use super::schema::{pages, sightings};
 use super::{Found, Result, Store};
 use crate::conduct::Time;
 use crate::conduct::normal_form::{PageKey, normalise};
@@ -119,37 +119,6 @@ impl Store {
                 "its paging leads back to a page that was read",
                 now,
             )?;
-        }
-        Ok(())
-    }
-
-    /// An event's URL is on its seller's site, but the event is kept under the API's.
-    pub(super) fn take_down_in_apis(
-        &mut self,
-        url: &Url,
-        policy: &Policy,
-        now: Time,
-    ) -> Result<()> {
-        let (key, apis) = (
-            self.hash_key,
-            policy.sites.iter().filter(|(_, site)| site.api.is_some()),
-        );
-        let is_it =
-            |shown: &str| Url::parse(shown).is_ok_and(|shown| key.hash(&shown) == key.hash(url));
-        for site in apis.map(|(name, _)| name.id()) {
-            let of_api = sightings::table.filter(sightings::site.eq(site));
-            let events: Vec<(i64, String)> =
-                load!(self, of_api.select((sightings::fact, sightings::url)))?;
-            for (fact, _) in events.into_iter().filter(|(_, shown)| is_it(shown)) {
-                run!(
-                    self,
-                    diesel::delete(of_api.filter(sightings::fact.eq(fact)))
-                )?;
-                self.settle_fact(site, fact, now)?;
-                let history =
-                    prices::table.filter(prices::site.eq(site).and(prices::fact.eq(fact)));
-                run!(self, diesel::delete(history))?;
-            }
         }
         Ok(())
     }

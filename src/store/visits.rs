@@ -146,7 +146,7 @@ impl Store {
                 if page.purpose == Purpose::Caller && self.page(id, page.key)?.is_none() {
                     self.count_pages(id, 1)?;
                 }
-                pages.push((id, Self::without_takedowns(page, &taken_down)));
+                pages.push((id, taken_down.sift(page)));
             }
         }
         self.archive(&accepted, policy)?;
@@ -181,7 +181,7 @@ impl Store {
             (Kept::Away(last_seen), Some(page)) => {
                 self.doubt_facts(site.id(), page.key, Doubt::Away, *last_seen, *at)
             }
-            (Kept::Fresh(content), Some(page)) if self.is_copy_of_a_takedown(site, content)? => {
+            (Kept::Fresh(content), Some(page)) if self.is_copy_of_a_takedown(content)? => {
                 self.erase_page(site.id(), page.key, None, *at)
             }
             (Kept::Fresh(content), Some(page)) => {
@@ -196,10 +196,9 @@ impl Store {
         }
     }
 
-    fn is_copy_of_a_takedown(&mut self, site: &SiteName, content: &Content) -> Result<bool> {
-        content.original.as_ref().map_or(Ok(false), |original| {
-            Ok(self.takedowns(site)?.covers(original))
-        })
+    fn is_copy_of_a_takedown(&mut self, content: &Content) -> Result<bool> {
+        let original = content.original.as_ref();
+        original.map_or(Ok(false), |original| self.is_taken_down(original))
     }
 
     fn write_robots(&mut self, site: &SiteName, tried: &RobotsTry, now: Time) -> Result<()> {

@@ -147,12 +147,7 @@ fn health_fails_while_the_database_takes_no_writes() {
 #[test]
 fn a_person_finds_their_way_in_a_browser() {
     let Some(mut browser) = Browser::start() else {
-        // Straight to the stream, since a passing test's `eprintln!` is hidden.
-        return writeln!(
-            std::io::stderr(),
-            "SKIPPED: the browser test needs chromium on PATH"
-        )
-        .unwrap();
+        return left_out("the dashboard in a browser, which needs chromium");
     };
     let world = World::new();
     let (shop, shut) = (shop(&world), world.named_site("members-only.test"));

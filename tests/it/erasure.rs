@@ -204,7 +204,7 @@ fn a_takedown_covers_the_pages_that_copy_it() {
     assert!(
         world
             .ok(&["ctl", "takedown", &site.at("/short")])
-            .contains("redirect")
+            .contains("is kept")
     );
     assert_eq!(
         world.run(&["ctl", "takedown", &site.at("/robots.txt")]).0,

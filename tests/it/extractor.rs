@@ -6,7 +6,7 @@ use serde_json::Value;
 
 /// A page's first word says how to fail, or else is a name; the rest is a price.
 const SCRIPT: &str = r#"
-import json, os, sys, time
+import json, os, subprocess, sys
 open("starts", "a").write("x")
 for line in sys.stdin:
     page = json.loads(line)
@@ -15,7 +15,9 @@ for line in sys.stdin:
             "brand": "Secret-brand", "notes": "Secret-notes"}
     answer = {"id": page["id"], "facts": page["facts"] if word[0] == "<" else [fact]}
     if word == "crash": os._exit(3)
-    if word == "hang": time.sleep(600)
+    if word == "hang": subprocess.run("echo $$ > child; exec sleep 600", shell=True)
+    if word == "quote": print(json.dumps({"id": price}), flush=True)
+    if word == "raise": raise ValueError(price)
     if word == "garbage": print("Traceback")
     if word == "flood": print("x" * 11_000_000)
     if word == "mixup": answer["id"] += 1
@@ -90,6 +92,34 @@ fn each_fault_costs_one_page_and_erases_nothing() {
             .contains("extract.timeout")
     );
     assert_eq!(world.shown("sites", &["standing"]), ["good"]);
+    let child = std::fs::read_to_string(world.path("child")).unwrap();
+    until("the hung program's child to end", || {
+        let words = std::fs::read(format!("/proc/{}/cmdline", child.trim()));
+        words.unwrap_or_default().is_empty()
+    });
+}
+
+#[test]
+fn its_errors_do_not_bring_a_search_into_the_log() {
+    let world = world("");
+    world.set_env("RUST_LOG", "houseguest=trace");
+    let site = world.site();
+    site.in_turn("*", ["quote zanzibar", "raise zanzibar"].map(Reply::html));
+    world.configure(&format!(
+        "preset = 'on-demand'\nextract.command = ['python3', 'extract.py']
+         [[site]]\nurl = '{0}'\nsearch_url = '{0}/find?q={{words}}'",
+        site.url
+    ));
+    let _service = world.serve();
+    for words in ["words=zanzibar", "words=zanzibar+2"] {
+        let (code, said) = world.run(&["ctl", "search", &site.name, words]);
+        assert!(
+            code == 1 && said.contains("extract.command failed"),
+            "{said}"
+        );
+    }
+    let log = world.said();
+    assert!(log.matches("extract.command failed").count() == 2 && !log.contains("zanzibar"));
 }
 
 #[test]

@@ -74,3 +74,13 @@ fn a_site_that_panics_again_and_again_is_set_aside_until_resume() {
     until("the last page", || cursed.count("/good") == 1);
     assert_contained(&world, 3);
 }
+
+#[test]
+fn a_site_whose_rows_cannot_be_read_is_set_aside_and_the_pass_ends() {
+    let world = world_that_panics("question cursed");
+    let (cursed, other) = (world.named_site("cursed.test"), world.site());
+    world.crawl(&[&cursed, &other]);
+    other.assert_read(&["/"]);
+    assert_eq!(world.standing(&cursed)["standing"], "paused");
+    assert_contained(&world, 3);
+}

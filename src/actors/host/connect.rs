@@ -1,7 +1,8 @@
 //! Getting a connection, after the wait at a shared address.
 
 use super::Permit;
-use super::work::{Host, RETRY};
+use super::desk::RETRY;
+use super::work::Host;
 use crate::actors::clock;
 use crate::actors::shared::lock;
 use crate::fetch::{FetchError, Line};

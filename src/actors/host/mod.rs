@@ -6,6 +6,7 @@
 mod blame;
 mod callers;
 mod connect;
+mod desk;
 mod request;
 mod serve;
 mod settle;

@@ -1,7 +1,8 @@
 //! The one way in which a request is sent: connect, commit the intent, check once more, send, settle.
 
 use super::Permit;
-use super::work::{Host, INTERRUPTED, RETRY, Step};
+use super::desk::RETRY;
+use super::work::{Host, INTERRUPTED, Step};
 use crate::actors::parser::{Response, Target, Task};
 use crate::actors::quota::Quota;
 use crate::actors::scheduler::Drain;

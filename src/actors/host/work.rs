@@ -1,10 +1,10 @@
 //! A host's loop: ask the rules what comes next, and wait, set a page aside, or send.
 
-use super::{Mail, Order, Rest, Tally};
+use super::desk::{Desk, RETRY};
+use super::{Mail, Rest, Tally};
 use crate::actors::clock;
 use crate::actors::lane::Lane;
 use crate::actors::parser::{RobotsAsk, Seen, Target, Task};
-use crate::actors::setup::Setup;
 use crate::actors::shared::{Shared, lock};
 use crate::conduct::frontier::{Draw, Head};
 use crate::conduct::origin::Origin;
@@ -12,19 +12,15 @@ use crate::conduct::page::{Bar, Page, Purpose, Rank};
 use crate::conduct::site::{Clearance, Conduct, Hold};
 use crate::conduct::{Time, normal_form};
 use crate::fetch::Line;
-use crate::policy::{Policy, SiteId, SiteName};
+use crate::policy::{Policy, SiteName};
+use crate::store::Store;
 use crate::store::sites::Loaded;
 use crate::store::takedowns::Takedowns;
 use crate::store::visits::{Kept, Visit};
-use crate::store::{self, Store};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 use url::Url;
-
-/// The wait before trying the database, or a socket, again.
-pub(super) const RETRY: Duration = Duration::from_millis(500);
 
 /// Why the loop ends, and the time before which the site need not be woken.
 pub(super) type Step = ControlFlow<(Rest, Time)>;
@@ -40,16 +36,6 @@ pub(super) struct Host {
     pub tally: Tally,
     pub unsaved_traps: u8,
     pub outages: u8,
-}
-
-/// What a host has before its site is loaded.
-pub(super) struct Desk {
-    pub name: SiteName,
-    pub id: SiteId,
-    pub shared: Arc<Shared>,
-    pub setup: Arc<Setup>,
-    pub lane: Rc<Lane>,
-    pub mail: Rc<Mail>,
 }
 
 pub(super) async fn run(name: SiteName, shared: Arc<Shared>, mail: Rc<Mail>) -> Tally {
@@ -80,58 +66,6 @@ pub(super) async fn run(name: SiteName, shared: Arc<Shared>, mail: Rc<Mail>) -> 
         }
     };
     Box::pin(host.retire(rest, until)).await
-}
-
-impl Desk {
-    /// Sleeps until the time, or until mail comes.
-    pub async fn doze(&self, until: Time) {
-        tokio::select! {
-            biased;
-            () = self.mail.bell.notified() => {}
-            () = clock::sleep_until(until) => {}
-        }
-    }
-
-    /// Asks the database until it answers. `None` if the process stops meanwhile.
-    pub async fn ask<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Store, &SiteName, &Policy) -> store::Result<T> + Clone + Send + 'static,
-    ) -> Option<T> {
-        let mut is_retry = false;
-        while self.mail.leaving.get() != Some(Order::Stop) {
-            let (work, name, policy) = (work.clone(), self.name.clone(), self.setup.policy.clone());
-            if let Some(answer) = self
-                .shared
-                .db
-                .ask(Some(self.id), is_retry, move |store| {
-                    work(store, &name, &policy)
-                })
-                .await
-            {
-                return Some(answer);
-            }
-            is_retry = true;
-            self.doze(clock::now() + RETRY).await;
-        }
-        None
-    }
-
-    async fn load(&mut self, is_new: bool) -> Option<Loaded> {
-        self.mail.is_stirred.set(false);
-        self.setup = self.shared.setup();
-        self.ask(move |store, name, policy| store.load_site(name, is_new, policy, clock::now()))
-            .await
-    }
-
-    /// When the window next lets a request leave, if not now.
-    pub fn window_opens(&self, now: Time) -> Option<Time> {
-        let schedule = &self.setup.policy.schedule;
-        if schedule.window.is_none() || self.shared.forced {
-            return None;
-        }
-        let wait = clock::wait_for_window(schedule);
-        (!wait.is_zero()).then(|| clock::now().max(now) + wait)
-    }
 }
 
 /// What a step leaves the loop to do: go on at once, doze until a time, or end.

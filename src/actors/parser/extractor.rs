@@ -1,8 +1,10 @@
 //! `extract.command`: the operator's own extractor, spoken to in JSON lines. `docs/facts.md` has the protocol.
 //!
 //! Each parser thread has a process of its own. After any fault that process is killed, and the next page starts
-//! another, so that no answer can be taken for another page's.
+//! another, so that no answer can be taken for another page's. Results pages go to a second process, whose
+//! errors are kept out of the log: they may quote a user's search.
 
+use crate::actors::process_group;
 use crate::extract::fact::Fact;
 use crate::extract::facts::{MAX_FACTS, Setting, tidy};
 use crate::extract::{Document, Format, Reading, Wanted, charset};
@@ -15,7 +17,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::Child;
+use std::process::{Child, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -32,7 +34,8 @@ const NUMERIC_TEXT: [&str; 7] = [
 ];
 
 thread_local! {
-    static RUNNING: RefCell<Option<Extractor>> = const { RefCell::new(None) };
+    static FOR_PAGES: RefCell<Option<Extractor>> = const { RefCell::new(None) };
+    static FOR_SEARCHES: RefCell<Option<Extractor>> = const { RefCell::new(None) };
 }
 
 /// Puts the extractor's facts in place of the built-in ones, if the policy has an extractor.
@@ -41,6 +44,7 @@ pub fn revise(
     document: Document,
     wanted: Wanted,
     policy: &Arc<Policy>,
+    is_search: bool,
 ) -> Reading {
     let is_content = matches!(
         reading.format,
@@ -50,7 +54,7 @@ pub fn revise(
     if policy.extract.command.is_empty() || !wanted.facts || !is_page {
         return reading;
     }
-    match ask(document, &reading.facts, policy) {
+    match ask(document, &reading.facts, policy, is_search) {
         Ok(facts) => {
             let setting = Setting {
                 base: document.url,
@@ -61,10 +65,14 @@ pub fn revise(
             reading.facts = tidied.take(MAX_FACTS).collect();
         }
         Err(error) => {
-            // The fault is the operator's, not the site's. The URL is left out, since it may be a user's search.
+            // The fault is the operator's, not the site's. Only an error's causes can quote the answer.
             let problem = format!("extract.command failed: {error:#}");
-            let host = document.url.host_str().unwrap_or_default();
-            log::warn!("{host}: {}", problem.replace(char::is_control, " "));
+            let logged = if is_search {
+                format!("extract.command failed on a results page: {error}")
+            } else {
+                problem.replace(char::is_control, " ")
+            };
+            log::warn!("{}: {logged}", document.url.host_str().unwrap_or_default());
             reading.problem = Some(problem);
             (reading.facts, reading.facts_unknown) = (Vec::new(), true);
         }
@@ -72,11 +80,15 @@ pub fn revise(
     reading
 }
 
-fn ask(document: Document, built_in: &[Fact], policy: &Arc<Policy>) -> Result<Vec<Fact>> {
-    let running = RUNNING
-        .take()
-        .and_then(|running| running.if_serving(policy));
-    let mut extractor = running.map_or_else(|| Extractor::start(policy), Ok)?;
+fn ask(
+    document: Document,
+    built_in: &[Fact],
+    policy: &Arc<Policy>,
+    is_search: bool,
+) -> Result<Vec<Fact>> {
+    let place = if is_search { &FOR_SEARCHES } else { &FOR_PAGES };
+    let running = place.take().and_then(|running| running.if_serving(policy));
+    let mut extractor = running.map_or_else(|| Extractor::start(policy, is_search), Ok)?;
     extractor.asked += 1;
     let question = json!({
         "id": extractor.asked,
@@ -86,7 +98,7 @@ fn ask(document: Document, built_in: &[Fact], policy: &Arc<Policy>) -> Result<Ve
         "facts": built_in,
     });
     let facts = facts_of(&extractor.exchange(&question)?, extractor.asked)?;
-    RUNNING.set(Some(extractor));
+    place.set(Some(extractor));
     Ok(facts)
 }
 
@@ -121,12 +133,17 @@ struct Extractor {
 }
 
 impl Extractor {
-    fn start(policy: &Arc<Policy>) -> Result<Self> {
+    fn start(policy: &Arc<Policy>, is_muted: bool) -> Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let child = policy
             .command(&policy.extract.command)
             .stdin(OwnedFd::from(theirs.try_clone()?))
             .stdout(OwnedFd::from(theirs))
+            .stderr(if is_muted {
+                Stdio::null()
+            } else {
+                Stdio::inherit()
+            })
             // Ctrl-C must not reach it while the pages in flight are drained.
             .process_group(0)
             .spawn()
@@ -174,6 +191,7 @@ impl Extractor {
 
 impl Drop for Extractor {
     fn drop(&mut self) {
+        process_group::kill(self.child.id());
         let _ = (self.child.kill(), self.child.wait());
     }
 }

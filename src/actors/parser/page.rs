@@ -41,7 +41,8 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         mut verdict,
     } = job.open(was_busy, |document| {
         let reading = extract::read(document, wanted(job), &mut |hash| seen.check(hash));
-        extractor::revise(reading, document, wanted(job), policy)
+        let is_search = purpose == Purpose::Search;
+        extractor::revise(reading, document, wanted(job), policy, is_search)
     });
     let target = redirect(job, &mut reading, &mut verdict);
     let (outcome, follows) = (
@@ -109,6 +110,9 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         Outcome::Gone => visit.kept = page.copy.take().map_or(Kept::AsBefore, |_| Kept::Gone),
         Outcome::Redirect => {
             visit.kept = content::moved(&mut page, matches!(verdict.status, Some(301 | 308)));
+            // A takedown follows this, also where the crawl does not.
+            let own_target = target.as_ref().filter(|target| job.site.has(target));
+            page.note = own_target.map(Url::to_string);
             match target
                 .filter(|_| (follows && purpose != Purpose::Caller) || purpose == Purpose::Terms)
                 .map(|target| job.hop(&page, target))

@@ -53,10 +53,7 @@ fn inspect(browser: &mut Browser, code: &str, name: &str) {
 #[test]
 fn an_owner_finds_and_sends_each_form() {
     let Some(mut browser) = Browser::start() else {
-        // Not eprintln, which the test runner would hide.
-        return std::io::stderr()
-            .write_all(b"skipped: the browser test needs chromium on PATH\n")
-            .unwrap();
+        return left_out("the forms in a browser, which need chromium");
     };
     for Language { code, .. } in Language::all() {
         let world = World::new();
