@@ -130,6 +130,7 @@ fn reasons(site: &SiteName, tally: &Tally, keeps_text: bool, is_unexplained: boo
     }
     if reasons.is_empty()
         && is_unexplained
+        && !tally.favours_only
         && gave_little
         && tally.facts == 0
         && tally.rest == Rest::NothingDue

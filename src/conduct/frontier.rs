@@ -16,6 +16,8 @@ pub struct Draw {
     pub unread_first: bool,
     /// A page that was tried since then is left out, unless it is owed a retry.
     pub tried_before: Time,
+    /// Only what the site holds for others: their robots.txt and sitemaps.
+    pub favours_only: bool,
 }
 
 impl Draw {
@@ -31,6 +33,7 @@ impl Draw {
             count: in_half_a_minute.clamp(2, LONGEST_HEAD).min(left / 8).max(1),
             unread_first: left <= owed,
             tried_before: Time::NEVER,
+            favours_only: false,
         }
     }
 
@@ -54,8 +57,6 @@ impl Draw {
 #[derive(Debug, Default)]
 pub struct Head {
     pub pages: VecDeque<Page>,
-    /// If nothing was due, when something will be.
-    pub next_due: Time,
     pub unread_first: bool,
 }
 

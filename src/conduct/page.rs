@@ -27,7 +27,7 @@ coded!(
 coded!(
     /// Due pages are read in this order, and oldest first within a rank.
     Rank {
-        /// A redirect's target, or the retry after a 429.
+        /// A redirect's target, the retry after a 429, or another site's sitemap.
         Next = 0 "next",
         /// Gave facts, led to pages that did, or is known or very likely to have changed.
         Fruitful = 1 "fruitful",

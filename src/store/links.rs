@@ -1,7 +1,7 @@
 //! Adding found URLs to their sites' frontiers.
 
 use super::schema::{pages, site_links, sites};
-use super::{Notice, Result, Store};
+use super::{Notice, Result, Store, Waker};
 use crate::conduct::adaptive::Plan;
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::page::{Page, Purpose, Rank};
@@ -177,7 +177,8 @@ impl Store {
         if is_dormant || is_promoted {
             self.reschedule(site, &page)?;
         }
-        Ok(is_dormant || is_promoted)
+        let is_favour = is_guests && link.rank == Rank::Next;
+        Ok((is_favour && self.renew_favour(site, link.key, now)?) || is_dormant || is_promoted)
     }
 
     /// Unless the page's own worker has read it meanwhile.
@@ -245,7 +246,12 @@ impl Store {
             }
         }
         if self.add_links(target, links, policy, now)? {
-            self.wake(target, brought || listing != Some(granted), now)?;
+            let by = match admission {
+                Admission::Guest if granted.is_listed() => Waker::Favour,
+                _ if brought || listing != Some(granted) => Waker::Newcomer,
+                _ => Waker::Ordinary,
+            };
+            self.wake(target, by, now)?;
         }
         Ok(())
     }

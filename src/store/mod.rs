@@ -15,6 +15,7 @@ mod discovery;
 mod erase;
 mod erase_url;
 pub mod facts;
+mod favours;
 mod fresh_again;
 pub mod inbox;
 pub mod ledger;
@@ -49,10 +50,10 @@ use crate::policy::SiteName;
 /// What a write found that somebody should hear of. It is handed out only once the write is committed.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
-    /// An idle site has work. `brought` if that is on another site's behalf.
+    /// An idle site has work.
     Woken {
         site: SiteName,
-        brought: bool,
+        by: Waker,
     },
     /// A redirect led to a site that is not listed.
     Unfollowed {
@@ -71,4 +72,15 @@ pub enum Notice {
         pages: i64,
         of: i64,
     },
+}
+
+/// What gave a site work, and so whether a pass that keeps to other sites takes it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Waker {
+    /// A link, or news of its own robots.txt.
+    Ordinary,
+    /// It is listed, and holds another site's robots.txt or sitemap.
+    Favour,
+    /// Another site has brought it in.
+    Newcomer,
 }

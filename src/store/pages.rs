@@ -163,6 +163,10 @@ impl Store {
             unread_first: draw.unread_first,
             ..Head::default()
         };
+        if draw.favours_only {
+            head.pages = self.due_favours(site, draw.count, now)?.into();
+            return Ok(head);
+        }
         for rank in draw.ranks() {
             let wanted = i64::from(draw.count) - head.pages.len() as i64;
             // Pages of a later rank wait until those before them have given their links.

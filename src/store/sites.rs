@@ -3,7 +3,7 @@
 use super::ledger::{PaceRow, duration};
 use super::schema::{inbox, opt_outs, paces, sites};
 use super::takedowns::Takedowns;
-use super::{Error, Notice, Result, Store};
+use super::{Error, Notice, Result, Store, Waker};
 use crate::conduct::outcome::Outcome;
 use crate::conduct::page::{Bar, Purpose};
 use crate::conduct::site::{Conduct, Listing, Orders};
@@ -270,11 +270,11 @@ impl Store {
     }
 
     /// The site has more to do.
-    pub(super) fn wake(&mut self, site: &SiteName, brought: bool, now: Time) -> Result<()> {
+    pub(super) fn wake(&mut self, site: &SiteName, by: Waker, now: Time) -> Result<()> {
         self.wake_at(site.id(), now)?;
         self.notices.push(Notice::Woken {
             site: site.clone(),
-            brought,
+            by,
         });
         Ok(())
     }

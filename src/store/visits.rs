@@ -4,7 +4,7 @@ use super::facts::{Doubt, Sighting};
 use super::rounds::Leaf;
 use super::schema::pages;
 use super::texts::Text;
-use super::{Found, Result, Store};
+use super::{Found, Result, Store, Waker};
 use crate::conduct::Time;
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::origin::Origin;
@@ -215,7 +215,7 @@ impl Store {
         self.write_origin(&tried.owner, &tried.origin, &tried.body, now)?;
         if tried.owner != *site {
             self.stir(&tried.owner, now)?;
-            self.wake(&tried.owner, false, now)?;
+            self.wake(&tried.owner, Waker::Ordinary, now)?;
         }
         Ok(())
     }

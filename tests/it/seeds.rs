@@ -75,3 +75,36 @@ fn a_pass_with_no_urls_fails_if_every_site_is_declined() {
     }
     paused.assert_read(&["/"]);
 }
+
+#[test]
+fn a_listed_site_is_asked_only_for_what_it_holds_for_the_seeds_site() {
+    let world = World::new();
+    let (named, holder) = (world.site(), world.site());
+    let list = |tag: &str, of: &str, url: String| {
+        let xml = format!("<{tag}><{of}><loc>{url}</loc></{of}></{tag}>");
+        Reply::of("application/xml", xml)
+    };
+    named.on("/robots.txt", redirect(302, &holder.at("/theirs.txt")));
+    holder
+        .on(
+            "/theirs.txt",
+            plain(format!("Sitemap: {}", holder.at("/index"))),
+        )
+        .on(
+            "/index",
+            list("sitemapindex", "sitemap", holder.at("/part")),
+        )
+        .on("/part", list("urlset", "url", named.at("/deep")));
+    world.list("", &[&named, &holder]);
+    for day in 1..=2 {
+        world.ok(&["crawl", &named.url]);
+        holder.assert_read(&["/theirs.txt", "/index", "/part"].repeat(day));
+        assert_eq!(
+            (named.count("/deep"), holder.count("/sitemap.xml")),
+            (day, 0)
+        );
+        world.skip(DAY + HOUR);
+    }
+    world.ok(&["crawl"]);
+    assert_eq!((holder.count("/"), holder.count("/sitemap.xml")), (1, 1));
+}

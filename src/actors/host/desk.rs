@@ -20,6 +20,8 @@ pub(super) const RETRY: Duration = Duration::from_millis(500);
 pub(super) struct Desk {
     pub name: SiteName,
     pub id: SiteId,
+    /// The pass keeps to other sites, and wants only what this one holds for them.
+    pub favours_only: bool,
     pub shared: Arc<Shared>,
     pub setup: Arc<Setup>,
     pub lane: Rc<Lane>,

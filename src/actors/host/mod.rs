@@ -56,16 +56,18 @@ pub struct HostActor {
     name: SiteName,
     /// Tells this host from the site's earlier ones.
     life: u64,
+    favours_only: bool,
     shared: Arc<Shared>,
     mail: Rc<Mail>,
     tally: Option<Box<Tally>>,
 }
 
 impl HostActor {
-    pub(super) fn new(name: SiteName, life: u64, shared: Arc<Shared>) -> Self {
+    pub(super) fn new(name: SiteName, life: u64, favours_only: bool, shared: Arc<Shared>) -> Self {
         Self {
             name,
             life,
+            favours_only,
             shared,
             mail: Rc::default(),
             tally: None,
@@ -77,7 +79,12 @@ impl Actor for HostActor {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        let work = work::run(self.name.clone(), self.shared.clone(), self.mail.clone());
+        let work = work::run(
+            self.name.clone(),
+            self.favours_only,
+            self.shared.clone(),
+            self.mail.clone(),
+        );
         context.spawn(work.into_actor(self).map(|tally, host, context| {
             host.tally = Some(Box::new(tally));
             context.stop();

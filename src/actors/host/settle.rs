@@ -37,6 +37,7 @@ impl Host {
             settings: self.conduct.settings.clone(),
             setup: self.desk.setup.clone(),
             is_guest: !self.conduct.orders.listing.is_listed(),
+            favours_only: self.desk.favours_only,
             plan: self.conduct.orders.plan,
             traps: self.conduct.traps.clone(),
             seen: std::mem::take(&mut self.seen),

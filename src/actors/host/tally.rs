@@ -37,6 +37,8 @@ pub struct Tally {
     pub until: Time,
     /// Work came while the host was leaving.
     pub has_more: bool,
+    /// It asked only for other sites' robots.txt and sitemaps, and for callers.
+    pub favours_only: bool,
 }
 
 impl Tally {

@@ -38,10 +38,16 @@ pub(super) struct Host {
     pub outages: u8,
 }
 
-pub(super) async fn run(name: SiteName, shared: Arc<Shared>, mail: Rc<Mail>) -> Tally {
+pub(super) async fn run(
+    name: SiteName,
+    favours_only: bool,
+    shared: Arc<Shared>,
+    mail: Rc<Mail>,
+) -> Tally {
     let desk = Desk {
         id: name.id(),
         name,
+        favours_only,
         setup: shared.setup(),
         shared,
         lane: Lane::current(),
@@ -171,6 +177,7 @@ impl Host {
         if self.desk.shared.is_pass {
             Draw {
                 tried_before: clock::start(),
+                favours_only: self.desk.favours_only,
                 ..draw
             }
         } else {
@@ -317,10 +324,11 @@ impl Host {
         } else {
             until
         };
-        let is_done = matches!(
-            rest,
-            Rest::NothingDue | Rest::Held(Hold::CapReached | Hold::Window)
-        );
+        let is_done = !self.desk.favours_only
+            && matches!(
+                rest,
+                Rest::NothingDue | Rest::Held(Hold::CapReached | Hold::Window)
+            );
         let draw = self.draw(clock::now());
         let retire = move |store: &mut Store, name: &SiteName, _: &Policy| {
             if is_done {
@@ -348,6 +356,7 @@ impl Host {
             rest,
             until,
             has_more,
+            favours_only: self.desk.favours_only,
             cause: self.conduct.standing.cause,
             ..self.tally
         }

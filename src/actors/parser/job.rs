@@ -69,6 +69,7 @@ pub struct Job {
     pub settings: Arc<Site>,
     pub setup: Arc<Setup>,
     pub is_guest: bool,
+    pub favours_only: bool,
     pub plan: Plan,
     pub traps: Traps,
     pub seen: Seen,

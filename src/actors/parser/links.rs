@@ -56,7 +56,10 @@ impl Job {
                 Ok(link) if seen.check(link.key as u64) && lastmod.is_none() => {}
                 Ok(link) => {
                     let parent = link.elsewhere.is_none().then_some(page.key);
+                    let is_favour =
+                        self.favours_only && [purpose, page.purpose] == [Purpose::Sitemap; 2];
                     found.push(Found {
+                        rank: if is_favour { Rank::Next } else { link.rank },
                         depth: page.depth + 1,
                         is_promising: page.leads && parent.is_some(),
                         parent,

@@ -169,8 +169,10 @@ fn sitemaps(job: &Job, home: &Url, robots: &Robots) -> Vec<Found> {
             .join(text)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))?;
-        job.admit(normalise(url), Purpose::Sitemap, Admission::Guest, false)
-            .ok()
+        let is_favour = SiteName::of(&url) != SiteName::of(home);
+        let rank = if is_favour { Rank::Next } else { Rank::Unread };
+        let found = job.admit(normalise(url), Purpose::Sitemap, Admission::Guest, false);
+        found.ok().map(|found| Found { rank, ..found })
     };
     let may_guess = robots.sitemaps.is_empty()
         && policy.site(&SiteName::of(home)).politeness.on_refusal != OnRefusal::Close;

@@ -81,12 +81,12 @@ impl SchedulerActor {
 
     fn hear(&mut self, notice: Notice) {
         let (site, remark) = match notice {
-            Notice::Woken { site, brought } => {
+            Notice::Woken { site, by } => {
                 self.upkeep.has_free_sites = true;
                 return self
                     .pass
                     .iter_mut()
-                    .for_each(|pass| pass.wake(site.id(), brought));
+                    .for_each(|pass| pass.wake(site.id(), by));
             }
             Notice::Unfollowed { site, target } => (
                 site,

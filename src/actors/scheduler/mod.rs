@@ -83,13 +83,10 @@ impl SchedulerActor {
         self.shared.counters.sites.store(self.alive, Relaxed);
         let (id, life, shared) = (name.id(), self.lives, self.shared.clone());
         let lane = &self.lanes[life as usize % self.lanes.len()];
-        self.hosts.insert(
-            id,
-            (
-                life,
-                HostActor::start_in_arbiter(lane, move |_| HostActor::new(name, life, shared)),
-            ),
-        );
+        let favours_only = self.pass.as_ref().is_some_and(|pass| !pass.takes(id));
+        let host = move |_: &mut _| HostActor::new(name, life, favours_only, shared);
+        let host = HostActor::start_in_arbiter(lane, host);
+        self.hosts.insert(id, (life, host));
     }
 
     /// Runs an errand, and then `after`, and sees what there is to do next.

@@ -2,6 +2,7 @@
 
 use crate::actors::host::Tally;
 use crate::policy::{SiteId, SiteName};
+use crate::store::Waker;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 const REMARKS_FOR_A_SITE: usize = 3;
@@ -50,16 +51,25 @@ impl Pass {
             .extend(sites.into_iter().filter(|site| self.queued.insert(*site)));
     }
 
-    pub fn wake(&mut self, site: SiteId, is_brought: bool) {
-        if let Some(only) = self.only.as_mut().filter(|_| is_brought) {
+    /// Whether the pass reads all that is due on the site.
+    pub fn takes(&self, site: SiteId) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(&site))
+    }
+
+    pub fn wake(&mut self, site: SiteId, by: Waker) {
+        if let Some(only) = self.only.as_mut().filter(|_| by == Waker::Newcomer) {
             only.insert(site);
         }
-        if self.only.as_ref().is_none_or(|only| only.contains(&site)) {
+        if by == Waker::Favour || self.takes(site) {
             self.again([site]);
         }
     }
 
     pub fn record(&mut self, site: SiteName, tally: Tally) {
+        if tally.favours_only && self.takes(site.id()) {
+            // It was brought in meanwhile.
+            self.again([site.id()]);
+        }
         let report = self.sites.entry(site).or_default();
         report.tally = tally.after(std::mem::take(&mut report.tally));
     }
