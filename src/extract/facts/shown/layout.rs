@@ -21,6 +21,8 @@ struct Tally {
     text: usize,
     links: usize,
     images: usize,
+    /// Links that are a heading, as the name of another product is.
+    titles: usize,
     buy_controls: usize,
 }
 
@@ -48,7 +50,11 @@ impl<'a> Layout<'a> {
                         .parent()
                         .is_some_and(|parent| parent.name() == Some("option")) => {}
                 (Some(text), _) => tally.text += text.trim().chars().take(MAX_RUN).count(),
-                (_, Some("a")) if node.attr("href").is_some() => tally.links += 1,
+                (_, Some("a")) if node.attr("href").is_some() => {
+                    tally.links += 1;
+                    let mut beside = node.parent().into_iter().chain(node.children().take(4));
+                    tally.titles += usize::from(beside.any(is_heading));
+                }
                 (_, Some("img")) => tally.images += 1,
                 _ => {}
             }
@@ -155,6 +161,8 @@ impl<'a> Layout<'a> {
         if own.links == 0 || own.text > MAX_CARD_TEXT {
             return false;
         }
+        // One that is sold out, or comes in sizes, lacks its neighbours' button; and a list may have one entry.
+        let is_tile = own.images > 0 && own.titles == 1;
         let first_class = |node: Node<'a>| node.attr("class")?.split_ascii_whitespace().next();
         let is_twin = |node: &Node<'a>| {
             let other = self.within(*node);
@@ -162,7 +170,7 @@ impl<'a> Layout<'a> {
                 && first_class(*node) == first_class(element)
                 && (other.links > 0 && other.links.abs_diff(own.links) <= 1)
                 && (other.images > 0) == (own.images > 0)
-                && (other.buy_controls > 0) == (own.buy_controls > 0)
+                && (is_tile || (other.buy_controls > 0) == (own.buy_controls > 0))
                 && other.text.max(own.text) <= 3 * other.text.min(own.text)
                 && !self.dom.span(*node).contains(&self.heading.index())
         };
@@ -171,7 +179,7 @@ impl<'a> Layout<'a> {
         let twins = earlier.chain(later).filter(is_twin).count();
         match element.name() {
             Some("a") if own.images > 0 => true,
-            Some("li" | "article") => twins >= 1,
+            Some("li" | "article") => is_tile || twins >= 1,
             _ => twins >= if own.images > 0 { 1 } else { 2 },
         }
     }
@@ -188,9 +196,14 @@ impl<'a> Layout<'a> {
             text: end.text - start.text,
             links: end.links - start.links,
             images: end.images - start.images,
+            titles: end.titles - start.titles,
             buy_controls: end.buy_controls - start.buy_controls,
         }
     }
+}
+
+fn is_heading(node: Node) -> bool {
+    matches!(node.name(), Some("h2" | "h3" | "h4" | "h5" | "h6"))
 }
 
 fn is_buy_control(dom: &Dom, element: Node) -> bool {

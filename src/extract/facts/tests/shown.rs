@@ -36,6 +36,23 @@ fn name_price_codes_and_stock_are_read() {
 }
 
 #[test]
+fn a_tile_unlike_its_neighbours_is_still_another_product() {
+    for tag in ["li", "div"] {
+        let tile = |n, button| {
+            format!(
+                "<{tag}><a href=/p/{n}><img src=x></a><h3><a href=/p/{n}>Chair {n}</a></h3>\
+                 <p class=price>£{n}.00</p><p class=stock>In stock</p>{button}</{tag}>"
+            )
+        };
+        let tiles = [tile(5, BUTTON), tile(6, ""), tile(7, BUTTON)].concat();
+        check(&page(&format!("<ul>{tiles}</ul>")), json!([]));
+        if tag == "li" {
+            check(&page(&format!("<ul>{}</ul>", tile(5, BUTTON))), json!([]));
+        }
+    }
+}
+
+#[test]
 fn other_amounts_are_not_the_price() {
     for other in [
         "<p class=price>Was £60.00</p>",
