@@ -231,9 +231,8 @@ impl Replay {
         if case.reached_the_site() {
             site.orders.judge(case, store.hash_key(), report);
         }
-        // A licensed API has its own rules.
-        let is_crawling = row.purpose != Purpose::Api;
-        if is_crawling && case.reached_the_site() {
+        // A licensed API has its own rules: its rate and quota are recorded as its delay and cap.
+        if row.purpose != Purpose::Api && case.reached_the_site() {
             calendar::judge_window(case, report);
             actions::judge(case, report);
             site.robots.judge(case, store, &mut self.copies, report)?;
@@ -244,9 +243,7 @@ impl Replay {
             .robots
             .crawl_delay()
             .max(site.orders.slow(row.started_at));
-        if is_crawling {
-            site.pace.judge(case, asked_delay, report);
-        }
+        site.pace.judge(case, asked_delay, report);
 
         site.pace.record(case, asked_delay);
         site.robots.record(case);

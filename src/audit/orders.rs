@@ -1,4 +1,4 @@
-//! What people decided: opt-outs, pauses, takedowns and `slow`.
+//! What people decided: opt-outs, pauses, removals, takedowns and `slow`.
 
 use super::{Case, GRACE, Promise, Report};
 use crate::conduct::Time;
@@ -17,6 +17,7 @@ pub struct Decisions(HashMap<String, Vec<Record>>);
 enum Order {
     OptOut,
     Pause,
+    Remove,
     /// An owner's request, by its number, that waits for a person.
     Stop(Option<String>),
     Slow,
@@ -74,10 +75,12 @@ impl Decisions {
                         orders.fresh_starts.push_back((*at, FreshStart::Resume));
                         (Order::Pause, false)
                     }
-                    "remove" if detail.is_some() => {
-                        orders.fresh_starts.push_back((*at, FreshStart::Erase));
-                        continue;
+                    "remove" => {
+                        let erased = detail.as_ref().map(|_| (*at, FreshStart::Erase));
+                        orders.fresh_starts.extend(erased);
+                        (Order::Remove, true)
                     }
+                    "add" => (Order::Remove, false),
                     "takedown" => {
                         orders
                             .takedowns
@@ -137,7 +140,9 @@ impl Orders {
         let broken = match stop.map(|spell| &spell.order) {
             Some(Order::OptOut) => Some("the site had opted out"),
             Some(Order::Pause) => Some("the site was paused"),
+            Some(Order::Remove) => Some("the site had been removed"),
             Some(_) => Some("its owner had asked for a stop"),
+            None if case.terms.is_not_read => Some("the policy says that the site is not read"),
             None if self.takedowns.is_empty() => None,
             None => {
                 let url = Url::parse(&case.row.url).ok().filter(Url::has_host);

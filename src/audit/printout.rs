@@ -100,7 +100,7 @@ impl Report {
             ),
             (
                 exceptions.licensed_api,
-                "to a licensed API, under its own rules",
+                "to a licensed API, held to its rate and quota",
             ),
             (
                 exceptions.own_sites,

@@ -35,7 +35,7 @@ promises! {
     RobotsObeyed "robots.txt obeyed",
     Refusals "A refused URL is not asked for again",
     Suspensions "Stopping after refusals or errors",
-    Decisions "Opt-outs, pauses and takedowns",
+    Decisions "Opt-outs, pauses, removals and takedowns",
     NoActions "No links that act (cart, log-in)",
     Revisits "No page read again before it is due",
     Ledger "The ledger has no gaps",

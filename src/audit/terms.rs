@@ -15,6 +15,7 @@ pub struct Terms {
     pub schedule: Schedule,
     pub include: Vec<String>,
     pub own: bool,
+    pub is_not_read: bool,
 }
 
 #[derive(Deserialize)]
@@ -36,6 +37,7 @@ struct Entry {
     politeness: Politeness,
     include: Vec<String>,
     own: bool,
+    not_read: Option<String>,
 }
 
 impl Recorded {
@@ -50,6 +52,7 @@ impl Recorded {
             schedule: self.schedule.clone(),
             include: entry.map(|entry| entry.include.clone()).unwrap_or_default(),
             own: entry.is_some_and(|entry| entry.own),
+            is_not_read: entry.is_some_and(|entry| entry.not_read.is_some()),
         })
     }
 }

@@ -286,6 +286,45 @@ fn a_decision_binds_after_a_second_and_until_it_is_undone() {
 }
 
 #[test]
+fn a_removed_site_is_read_no_more_until_it_is_added() {
+    let mut ledger = Ledger::open("");
+    ledger.order("remove");
+    ledger.now = ledger.now + HOUR;
+    ledger.decide("add", json!({ "url": ledger.site }));
+    ledger.next(0.0, 200);
+    ledger.is_clean();
+    ledger.order("remove");
+    ledger.next(3.0, 200);
+    ledger.breaks(&[Decisions]);
+
+    let mut ledger = Ledger::open("");
+    ledger.reload("[[site]]\nurl = 'a.shop.example'\nnot_read = 'its terms forbid it'");
+    ledger.next(3.0, 200);
+    ledger.breaks(&[Decisions]);
+}
+
+#[test]
+fn a_licensed_api_is_held_to_its_own_rate_and_quota() {
+    const API: &str = "[[site]]\nurl = 'other.example'
+        [[api]]
+        url = 'https://a.shop.example/events'
+        key = { env = 'KEY', query = 'apikey' }
+        rate = '2/s'
+        daily_quota = 3
+        event = { item = '/events', starts_at = '/start' }";
+    let call = |ledger: &mut Ledger, wait| ledger.get(wait, "/events", 200).purpose = Purpose::Api;
+    for (waits, broken) in [
+        (&[0.5; 3][..], &[][..]),
+        (&[0.5, 0.4], &[Gap]),
+        (&[0.5; 4], &[DailyCap]),
+    ] {
+        let mut ledger = Ledger::new(API);
+        waits.iter().for_each(|wait| call(&mut ledger, *wait));
+        ledger.breaks(broken);
+    }
+}
+
+#[test]
 fn an_owners_stop_binds_until_the_verdict() {
     let mut ledger = Ledger::open("public.opt_out = 'stop-first'");
     let send = |ledger: &mut Ledger| {
