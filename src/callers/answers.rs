@@ -149,7 +149,7 @@ impl Display for Listing {
         for fact in &self.facts {
             let fields = fact.fields.iter().filter_map(|(name, value)| match value {
                 Value::Null => None,
-                _ if name == "source" => None,
+                _ if *name == "source" => None,
                 Value::String(text) => Some(format!("{name} {text}")),
                 other => Some(format!("{name} {other}")),
             });

@@ -5,7 +5,7 @@ use crate::actors::Service;
 use crate::callers::Reception;
 use crate::conduct::Time;
 use crate::policy::Policy;
-use crate::report::{self, SiteFilter, terminal};
+use crate::report::{self, terminal};
 use crate::store::decisions::Author;
 use crate::store::{self, Store};
 use actix::prelude::*;
@@ -120,19 +120,10 @@ pub fn on_store(
             site.iter()
                 .try_for_each(|site| report::require_known(store, policy, site))?;
             let (mut sites, mut table) = (Vec::new(), Vec::new());
-            report::sites(
-                store,
-                policy,
-                now,
-                &SiteFilter {
-                    site: site.clone(),
-                    ..SiteFilter::default()
-                },
-                |site| {
-                    sites.push(site);
-                    Ok(())
-                },
-            )?;
+            report::sites(store, policy, now, site.as_ref(), |site| {
+                sites.push(site);
+                Ok(())
+            })?;
             report::print_sites(&sites, now, &mut table)?;
             Ok(Reply::done(String::from_utf8_lossy(&table), sites))
         }

@@ -10,7 +10,7 @@ pub use sink::write_json_line;
 
 use crate::conduct::Time;
 use crate::policy::{Policy, SiteName};
-use crate::report::{self, SiteFilter, SiteReport};
+use crate::report::{self, SiteReport};
 use crate::store::reports::Wanted;
 use crate::store::{Error, Result, Store};
 use chrono::{DateTime, NaiveDate};
@@ -55,8 +55,10 @@ pub enum Format {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Export {
+    /// What to write out; products, vehicles and events are `facts`
     #[arg(ignore_case = true)]
     pub table: Table,
+    /// How to write it
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
     /// Only this site
@@ -140,7 +142,7 @@ impl Export {
         store: &mut Store,
         policy: &Policy,
         wanted: &Wanted,
-        out: &mut dyn Write,
+        out: impl Write,
     ) -> Result<()> {
         let kept = &policy.keep.facts;
         let after = match self.table {
@@ -168,14 +170,12 @@ impl Export {
             Table::Totals => store.each_total(wanted, |row| sink.row(&Total::from(row))),
             Table::Evidence => store.each_evidence(wanted, |row| sink.row(&Evidence::from(row))),
             Table::Decisions => store.each_decision(wanted, |row| sink.row(&Decision::from(row))),
-            Table::Sites => {
-                let filter = SiteFilter {
-                    site: self.site.clone(),
-                    asked_since: self.since,
-                    ..SiteFilter::default()
-                };
-                report::sites(store, policy, wanted.now, &filter, |site| sink.row(&site))
-            }
+            Table::Sites => report::sites(store, policy, wanted.now, wanted.site, |site| {
+                if site.last_request_at < self.since {
+                    return Ok(());
+                }
+                sink.row(&site)
+            }),
         }?;
         sink.finish()
     }
@@ -221,7 +221,8 @@ fn write_calendar(store: &mut Store, wanted: &Wanted, out: &mut impl Write) -> R
         let Some(fact) = fact.filter(|fact| fact.kind == "event") else {
             return Ok(());
         };
-        let event = serde_json::from_value(fact.fields.into()).map_err(std::io::Error::from)?;
+        let event = serde_json::from_value(fact.fields.into_iter().collect())
+            .map_err(std::io::Error::from)?;
         let id = format!("{}@{}", fact.id, fact.site);
         Ok(ics::event(
             out,

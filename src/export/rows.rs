@@ -1,10 +1,10 @@
 //! The rows of each export, as their readers see them.
 
 use crate::conduct::Time;
-use crate::conduct::origin::ABSENT;
 use crate::conduct::outcome::Outcome;
 use crate::conduct::page::Purpose;
 use crate::policy::{KeptFacts, Span};
+use crate::report::row::{decode, hex, robots_version, row};
 use crate::store::Result;
 use crate::store::changes::{Kind, Subject};
 use crate::store::decisions::Record;
@@ -12,36 +12,11 @@ use crate::store::reports::{
     ChangeRow, EvidenceRow, FactRow, PageRow, PriceRow, RequestRow, TotalRow,
 };
 use crate::store::texts::StoredArticle;
-use serde::Serialize;
-use serde_json::{Map, Value};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
-
-/// Declares a row whose fields are also its CSV columns.
-macro_rules! row {
-    ($(#[$outer:meta])* $name:ident { $($(#[$meta:meta])* $field:ident: $kind:ty,)* }) => {
-        $(#[$outer])*
-        #[derive(Clone, Debug, serde::Serialize)]
-        pub struct $name {
-            $($(#[$meta])* pub $field: $kind,)*
-        }
-
-        impl $name {
-            pub const COLUMNS: &[&str] = &[$(stringify!($field)),*];
-        }
-    };
-}
-pub(crate) use row;
-
-/// Keys are shown as text, since many readers of JSON round a 64-bit number.
-pub fn hex(key: i64) -> String {
-    format!("{key:016x}")
-}
-
-/// A robots.txt or terms as text.
-pub fn decode(body: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(body).0.into()
-}
 
 row!(Page {
     id: String,
@@ -86,20 +61,27 @@ pub struct Fact {
     pub checked_at: Time,
     pub stale: bool,
     /// `source`, then each field that is kept of this kind.
-    #[serde(flatten)]
-    pub fields: Map<String, Value>,
+    #[serde(flatten, serialize_with = "as_map")]
+    pub fields: Vec<(&'static str, Value)>,
+}
+
+fn as_map<S: Serializer>(
+    fields: &[(&str, Value)],
+    output: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    output.collect_map(fields.iter().map(|(name, value)| (name, value)))
 }
 
 impl Fact {
     /// `None` for a kind that is no longer kept.
     pub fn new(row: FactRow, kept: &KeptFacts) -> Result<Option<Self>> {
-        let mut data: Map<String, Value> =
+        let mut data: BTreeMap<&str, Value> =
             serde_json::from_str(&row.data).map_err(std::io::Error::from)?;
         let kind = data.get("kind").and_then(Value::as_str).unwrap_or_default();
         let Some((&kind, _)) = kept.0.get_key_value(kind) else {
             return Ok(None);
         };
-        let take = |name: &str| (name.into(), data.swap_remove(name).unwrap_or_default());
+        let take = |name: &'static str| (name, data.remove(name).unwrap_or_default());
         Ok(Some(Self {
             id: hex(row.id),
             kind,
@@ -229,14 +211,6 @@ impl From<RequestRow> for Request {
             policy: hex(request.policy),
             forced: request.forced,
         }
-    }
-}
-
-pub fn robots_version(version: i64) -> String {
-    if version == ABSENT {
-        "absent".into()
-    } else {
-        hex(version)
     }
 }
 

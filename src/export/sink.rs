@@ -7,13 +7,13 @@ use serde_json::Value;
 use serde_json::ser::{Formatter, Serializer};
 use std::io::{self, Write};
 
-pub(super) enum Sink<'a> {
-    Json(&'a mut dyn Write),
-    Csv(Box<csv::Writer<&'a mut dyn Write>>, Vec<&'static str>),
+pub(super) enum Sink<W: Write> {
+    Json(W),
+    Csv(Box<csv::Writer<W>>, Vec<&'static str>),
 }
 
-impl<'a> Sink<'a> {
-    pub fn csv(columns: Vec<&'static str>, out: &'a mut dyn Write) -> Result<Self> {
+impl<W: Write> Sink<W> {
+    pub fn csv(columns: Vec<&'static str>, out: W) -> Result<Self> {
         let mut writer = csv::Writer::from_writer(out);
         writer.write_record(&columns).map_err(io_error)?;
         Ok(Self::Csv(writer.into(), columns))

@@ -97,6 +97,23 @@ fn a_fact_has_each_kept_field_and_no_other() {
 }
 
 #[test]
+fn a_fact_takes_the_shortest_of_the_urls_that_show_only_it() {
+    let mut sample = Sample::new("");
+    let endings = [
+        "/reviews/add",
+        "?from=home",
+        "",
+        "/print",
+        "/reviews",
+        "?size=2",
+    ];
+    for ending in endings {
+        sample.read_as(&format!("{TABLE}{ending}"), TABLE, None, &[product("10")]);
+    }
+    assert_eq!(column(&sample.rows(Table::Facts), "url"), json!([TABLE]));
+}
+
+#[test]
 fn a_suspension_leaves_facts_stale_until_they_are_checked_again() {
     let mut sample = filled("");
     (0..3).for_each(|_| sample.request(TABLE, 403));

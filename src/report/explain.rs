@@ -1,5 +1,6 @@
 //! Why a URL was or was not read. The rules are asked just as they are before a request.
 
+use super::row::{decode, robots_version};
 use super::standing::{Held, bare_conduct};
 use crate::conduct::normal_form::{self, normalise};
 use crate::conduct::origin::Origin;
@@ -8,7 +9,6 @@ use crate::conduct::page::{Bar, Page, Purpose};
 use crate::conduct::robots::Rule;
 use crate::conduct::site::{Clearance, Conduct, Listing};
 use crate::conduct::{Time, coded, day, pattern};
-use crate::export::rows::{decode, robots_version};
 use crate::policy::{Policy, Revisit, SiteName};
 use crate::store::{Result, Store};
 use serde::Serialize;

@@ -3,6 +3,7 @@
 mod explain;
 mod explain_text;
 mod roll;
+pub mod row;
 #[cfg(test)]
 pub(crate) mod sample;
 mod site;
@@ -14,6 +15,6 @@ mod tests;
 
 pub use explain::{Explanation, Verdict, explain};
 pub use roll::{Roll, SiteFilter, require_known, roll};
-pub use site::{SiteReport, site, sites};
+pub use site::{SiteReport, few_sites, sites};
 pub use standing::SiteStanding;
 pub use table::print_sites;

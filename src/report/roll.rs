@@ -5,16 +5,13 @@ use crate::conduct::Time;
 use crate::conduct::site::Listing;
 use crate::policy::{Policy, SiteName};
 use crate::store::{Error, Result, Store};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default)]
 pub struct SiteFilter {
-    pub site: Option<SiteName>,
     pub standing: Option<SiteStanding>,
     /// A part of the name, in lower case.
     pub containing: Option<String>,
-    /// Only sites with a request since then. `roll` does not look at this.
-    pub asked_since: Option<Time>,
 }
 
 #[derive(Debug)]
@@ -34,7 +31,7 @@ pub struct Entry {
 }
 
 pub fn roll(store: &mut Store, policy: &Policy, now: Time, filter: &SiteFilter) -> Result<Roll> {
-    let [opted_out, stopped] = store.all_owners_wishes()?;
+    let wishes = store.all_owners_wishes()?;
     let mut roll = Roll {
         counts: SiteStanding::ALL
             .iter()
@@ -44,17 +41,13 @@ pub fn roll(store: &mut Store, policy: &Policy, now: Time, filter: &SiteFilter) 
     };
     let part = filter.containing.as_deref().unwrap_or_default();
     store.each_site(|line| {
-        let is_other = |site: &SiteName| site.as_str() != line.name;
-        if !line.name.contains(part) || filter.site.as_ref().is_some_and(is_other) {
+        if !line.name.contains(part) {
             return Ok(());
         }
         let name = SiteName::stored(&line.name);
-        let is_in = |domains: &HashSet<String>| {
-            !domains.is_empty() && name.and_parents().any(|domain| domains.contains(domain))
-        };
         let listing = Listing::from_code(line.listing).unwrap_or(Listing::Unlisted);
-        let wishes = (is_in(&opted_out), line.paused || is_in(&stopped));
-        let mut conduct = bare_conduct(&name, listing, wishes, policy);
+        let mut conduct = bare_conduct(&name, listing, wishes.about(&name), policy);
+        conduct.orders.paused |= line.paused;
         conduct.standing.until = line.suspended_until;
         let standing = SiteStanding::of(&conduct, now);
         *roll.counts.entry(standing).or_default() += 1;

@@ -159,9 +159,14 @@ impl Sample {
 
     /// A page that was read. A fact's id comes from the URL and its place on the page.
     pub fn read(&mut self, url: &str, text: Option<Text>, facts: &[Value]) {
+        self.read_as(url, url, text, facts);
+    }
+
+    /// The same, with the ids that its facts have on the page `twin`.
+    pub fn read_as(&mut self, url: &str, twin: &str, text: Option<Text>, facts: &[Value]) {
         let mut page = self.ask(url, 200);
         let sighting = |(at, fact): (usize, &Value)| Sighting {
-            id: digest(format!("{url}#{at}").as_bytes()),
+            id: digest(format!("{twin}#{at}").as_bytes()),
             url: url.into(),
             data: fact.to_string(),
             ..Sighting::default()

@@ -1,13 +1,15 @@
 //! The morning's questions about a site: how it stands, how fresh its facts are, how long a full pass takes.
 
 use super::roll::{SiteFilter, roll};
+use super::row::row;
 use super::standing::{Held, SiteStanding};
 use crate::conduct::site::{Conduct, Hold, Listing};
 use crate::conduct::{DAY, Time};
-use crate::export::rows::row;
-use crate::policy::{Policy, Schedule, SiteName};
-use crate::store::reports::Wanted;
+use crate::policy::{Policy, Schedule, SiteId, SiteName};
+use crate::store::reports::{PageCounts, Wanted, Wishes};
+use crate::store::sites::SiteRow;
 use crate::store::{Result, Store};
+use std::collections::HashMap;
 
 row!(SiteReport {
     site: SiteName,
@@ -35,42 +37,75 @@ row!(SiteReport {
     days_for_pass: Option<u64>,
 });
 
-/// Calls `each` with the matching sites: those that need attention first, then by name.
+/// Sites whose state is read together.
+const BATCH: usize = 200;
+
+/// Calls `each` with one site, or else with all: those that need attention first, then by name.
 pub fn sites(
     store: &mut Store,
     policy: &Policy,
     now: Time,
-    filter: &SiteFilter,
+    only: Option<&SiteName>,
     mut each: impl FnMut(SiteReport) -> Result<()>,
 ) -> Result<()> {
-    let mut chosen = roll(store, policy, now, filter)?.sites;
-    chosen.sort_unstable();
-    for entry in chosen {
-        let report = site(store, policy, now, &entry.name)?;
-        if let Some(report) = report.filter(|report| report.last_request_at >= filter.asked_since) {
-            each(report)?;
+    let ids: Vec<_> = match only {
+        Some(site) => vec![site.id()],
+        None => {
+            let mut all = roll(store, policy, now, &SiteFilter::default())?.sites;
+            all.sort_unstable();
+            all.into_iter().map(|entry| entry.name.id()).collect()
         }
+    };
+    let wishes = store.all_owners_wishes()?;
+    for batch in ids.chunks(BATCH) {
+        let reports = reports(store, policy, now, &wishes, batch)?;
+        reports.into_iter().try_for_each(&mut each)?;
     }
     Ok(())
 }
 
-pub fn site(
+/// Those of a few sites that are known, in the order given.
+pub fn few_sites(
     store: &mut Store,
     policy: &Policy,
     now: Time,
-    name: &SiteName,
-) -> Result<Option<SiteReport>> {
-    let Some(row) = store.site(name.id())? else {
-        return Ok(None);
-    };
-    let conduct = store.conduct(&row, policy)?;
-    let counts = store.page_counts(row.id, &Wanted::all(&policy.keep, now))?;
-    let held = Held::of(&conduct, now);
+    ids: &[SiteId],
+) -> Result<Vec<SiteReport>> {
+    let wishes = store.all_owners_wishes()?;
+    reports(store, policy, now, &wishes, ids)
+}
+
+fn reports(
+    store: &mut Store,
+    policy: &Policy,
+    now: Time,
+    wishes: &Wishes,
+    ids: &[SiteId],
+) -> Result<Vec<SiteReport>> {
+    let rows = store.site_rows(ids)?;
+    let conducts = store.conducts(&rows, wishes, policy)?;
+    let mut counts = store.page_counts(ids, &Wanted::all(&policy.keep, now))?;
+    let mut by_id = HashMap::with_capacity(rows.len());
+    for (row, conduct) in rows.iter().zip(&conducts) {
+        let counts = counts.remove(&row.id).unwrap_or_default();
+        by_id.insert(row.id, report(row, conduct, &counts, &policy.schedule, now));
+    }
+    Ok(ids.iter().filter_map(|id| by_id.remove(id)).collect())
+}
+
+fn report(
+    row: &SiteRow,
+    conduct: &Conduct,
+    counts: &PageCounts,
+    schedule: &Schedule,
+    now: Time,
+) -> SiteReport {
+    let held = Held::of(conduct, now);
     let delay = Some(conduct.delay()).filter(|delay| now + *delay < Time::NEVER);
-    Ok(Some(SiteReport {
-        site: name.clone(),
+    SiteReport {
+        site: SiteName::stored(&row.name),
         listing: conduct.orders.listing,
-        standing: SiteStanding::of(&conduct, now),
+        standing: SiteStanding::of(conduct, now),
         hold: held.as_ref().map(|held| held.hold),
         until: held.as_ref().and_then(|held| held.until),
         why: held.map(|held| held.why),
@@ -87,8 +122,8 @@ pub fn site(
         facts_oldest_at: counts.oldest_check,
         facts_newest_at: counts.latest_check,
         yield_dropped_at: row.yield_dropped_at.map(Time),
-        days_for_pass: delay.map(|_| days_for_pass(&conduct, counts.scheduled, &policy.schedule)),
-    }))
+        days_for_pass: delay.map(|_| days_for_pass(conduct, counts.scheduled, schedule)),
+    }
 }
 
 /// Whichever binds: the cap, less each day's robots.txt, or the window at the site's pace.

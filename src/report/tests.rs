@@ -1,21 +1,23 @@
 use super::sample::{Sample, site_of, text};
 use super::{Explanation, SiteFilter, SiteReport, SiteStanding, Verdict};
-use crate::conduct::page::Bar;
+use crate::conduct::page::{Bar, Purpose};
 use crate::conduct::site::Hold;
 use crate::conduct::{DAY, HOUR};
-use crate::policy::Span;
+use crate::policy::{SiteName, Span};
 use crate::store::decisions::Decision;
+use crate::store::visits::Visit;
+use crate::store::{Admission, Found};
 use serde_json::json;
 
 const SHOP: &str = "https://shop.example";
 
-fn reports(sample: &mut Sample, filter: &SiteFilter) -> Vec<SiteReport> {
+fn reports(sample: &mut Sample, only: Option<&SiteName>) -> Vec<SiteReport> {
     let mut all = Vec::new();
     super::sites(
         &mut sample.store,
         &sample.policy,
         sample.now,
-        filter,
+        only,
         |site| {
             all.push(site);
             Ok(())
@@ -26,11 +28,7 @@ fn reports(sample: &mut Sample, filter: &SiteFilter) -> Vec<SiteReport> {
 }
 
 fn shop(sample: &mut Sample) -> SiteReport {
-    let filter = SiteFilter {
-        site: Some(site_of(SHOP)),
-        ..SiteFilter::default()
-    };
-    reports(sample, &filter).remove(0)
+    reports(sample, Some(&site_of(SHOP))).remove(0)
 }
 
 fn explain(sample: &mut Sample, url: &str) -> Explanation {
@@ -42,7 +40,7 @@ fn explain(sample: &mut Sample, url: &str) -> Explanation {
 fn a_suspended_site_comes_first_with_why_and_until_when() {
     let mut sample = Sample::new("");
     (0..3).for_each(|_| sample.request(SHOP, 403));
-    let all = reports(&mut sample, &SiteFilter::default());
+    let all = reports(&mut sample, None);
     assert_eq!(
         (all[0].standing, all[0].until),
         (SiteStanding::Suspended, Some(sample.now + DAY))
@@ -75,10 +73,7 @@ fn a_site_that_stopped_giving_facts_comes_before_the_other_good_ones() {
         .store
         .write(|store| store.judge_yield(&site_of(SHOP), now))
         .unwrap();
-    assert_eq!(
-        reports(&mut sample, &SiteFilter::default())[0].yield_dropped_at,
-        Some(now)
-    );
+    assert_eq!(reports(&mut sample, None)[0].yield_dropped_at, Some(now));
 }
 
 #[test]
@@ -103,18 +98,51 @@ fn the_roll_and_the_reports_agree_on_standing() {
         site: site_of("removed.example"),
         erase: false,
     });
+    let all = reports(&mut sample, None);
     let counts = SiteStanding::ALL.iter().map(|&standing| {
-        let found = reports(
-            &mut sample,
-            &SiteFilter {
-                standing: Some(standing),
-                ..SiteFilter::default()
-            },
-        );
-        assert!(found.iter().all(|site| site.standing == standing));
-        found.len()
+        let filter = SiteFilter {
+            standing: Some(standing),
+            ..SiteFilter::default()
+        };
+        let roll = super::roll(&mut sample.store, &sample.policy, sample.now, &filter).unwrap();
+        let mut rolled: Vec<_> = roll.sites.iter().map(|entry| &entry.name).collect();
+        rolled.sort();
+        let reported = all.iter().filter(|site| site.standing == standing);
+        assert_eq!(reported.map(|site| &site.site).collect::<Vec<_>>(), rolled);
+        rolled.len()
     });
     assert_eq!(counts.collect::<Vec<_>>(), [1, 0, 1, 1, 2, 1]);
+}
+
+#[test]
+fn sites_read_together_are_as_each_is_alone() {
+    let mut sample = Sample::new("[scope]\ndiscover = true");
+    let found = (0..250).map(|n| format!("https://s{n}.domain{}.example/", n % 90));
+    let found = found.map(|url| Found {
+        elsewhere: Some((site_of(&url), Admission::Link)),
+        ..Found::new(url, Purpose::Page)
+    });
+    sample.visit(Visit {
+        links: found.collect(),
+        ..Visit::new(site_of(SHOP), None, sample.now)
+    });
+    sample.robots(SHOP, b"User-agent: *\nCrawl-delay: 7\n");
+    sample.read(&format!("{SHOP}/car"), None, &[json!({"kind": "vehicle"})]);
+    let all = reports(&mut sample, None);
+    assert_eq!(all.len(), 252);
+    let Sample { store, policy, .. } = &mut sample;
+    for report in &all {
+        let row = store.site(report.site.id()).unwrap().unwrap();
+        let alone = store.conduct(&row, policy).unwrap();
+        assert_eq!(
+            (report.daily_cap, report.delay_seconds, report.pages_due),
+            (alone.daily_cap(), Some(alone.delay().as_secs_f64()), 1),
+            "{}",
+            report.site
+        );
+    }
+    assert!(all.is_sorted_by_key(|report| &report.site));
+    assert_eq!((all[251].facts, all[251].delay_seconds), (1, Some(7.0)));
 }
 
 #[test]

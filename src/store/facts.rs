@@ -88,9 +88,11 @@ impl Store {
         for fact in &content.facts {
             shown.extend((!self.is_taken_down(&fact.url)?).then_some(fact));
         }
-        // A fact's own page outranks any other.
-        let crowd =
-            |fact: &Sighting| shown.len() as i32 + if fact.url == page.url { 0 } else { 1_000_000 };
+        // A fact's own page outranks any other. Of those, a short URL outranks its reviews, or its twin with a query.
+        let crowd = |fact: &Sighting| {
+            let crowd = shown.len().min(9999) + if fact.url == page.url { 0 } else { 10_000 };
+            (crowd * 4096 + page.url.len().min(4095)) as i32
+        };
         let (mut rows, dropped) = (Vec::new(), self.drop_sightings(id, key)?);
         let mut touched = Vec::new();
         for fact in &shown {

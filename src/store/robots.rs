@@ -23,6 +23,18 @@ batch_row!(#[derive(Queryable)] OriginRow for origins key "site, base" updates [
     retry_at: i64,
 });
 
+impl OriginRow {
+    pub fn origin(self, robots: Option<Arc<Robots>>) -> Origin {
+        Origin {
+            base: self.base,
+            robots: self.robots.zip(robots),
+            read_at: Time(self.read_at),
+            failure: self.failure.and_then(Outcome::from_code),
+            retry_at: Time(self.retry_at),
+        }
+    }
+}
+
 batch_row!(Body<'a> for bodies key "version" updates [] {
     version: i64,
     body: &'a [u8],
@@ -78,13 +90,7 @@ impl Store {
                 .map(|version| self.parsed(version, policy))
                 .transpose()?
                 .flatten();
-            Ok(Origin {
-                base: row.base,
-                robots: row.robots.zip(robots),
-                read_at: Time(row.read_at),
-                failure: row.failure.and_then(Outcome::from_code),
-                retry_at: Time(row.retry_at),
-            })
+            Ok(row.origin(robots))
         };
         rows.into_iter().map(origin).collect()
     }

@@ -10,8 +10,9 @@ use crate::conduct::site::{Conduct, Listing, Orders};
 use crate::conduct::standing::{Cause, Standing};
 use crate::conduct::traps::Traps;
 use crate::conduct::{MINUTE, Time, normal_form, revisit};
-use crate::policy::{Policy, SiteId, SiteName};
+use crate::policy::{Policy, Site, SiteId, SiteName};
 use diesel::prelude::*;
+use std::sync::Arc;
 
 #[derive(Debug, Queryable, Selectable)]
 #[diesel(table_name = sites)]
@@ -34,6 +35,49 @@ pub struct SiteRow {
     stirred: bool,
 }
 
+impl SiteRow {
+    /// The rules' view of the site, as yet with no origins and no sharers.
+    pub(super) fn conduct(
+        &self,
+        pace: &PaceRow,
+        (opted_out, stopped): (bool, bool),
+        settings: &Arc<Site>,
+    ) -> Conduct {
+        let orders = Orders {
+            listing: Listing::from_code(self.listing).unwrap_or(Listing::Unlisted),
+            opted_out,
+            paused: self.paused || stopped,
+            slow: duration(self.slow),
+            known: self.known as u32,
+            linkers: self.linkers as u32,
+            sharers: 1,
+            overspent: Default::default(),
+            plan: Default::default(),
+        };
+        let standing = Standing {
+            refusals: pace.refusals as u8,
+            errors: pace.errors as u64,
+            recent: pace.recent as u8,
+            suspensions: self.suspensions as u8,
+            until: Time(self.suspended_until),
+            cause: self.cause.and_then(Cause::from_code),
+        };
+        let traps = self
+            .traps
+            .as_deref()
+            .and_then(|json| serde_json::from_str(json).ok())
+            .unwrap_or_default();
+        Conduct {
+            settings: settings.clone(),
+            orders,
+            pace: pace.pace(),
+            standing,
+            origins: Vec::new(),
+            traps,
+        }
+    }
+}
+
 /// All that a HostActor starts from.
 #[derive(Debug)]
 pub struct Loaded {
@@ -54,45 +98,13 @@ impl Store {
     pub fn conduct(&mut self, row: &SiteRow, policy: &Policy) -> Result<Conduct> {
         let name = SiteName::stored(&row.name);
         let pace: PaceRow = find!(self, paces::table.find(row.id))?.unwrap_or_default();
-        let listing = Listing::from_code(row.listing).unwrap_or(Listing::Unlisted);
-        let (opted_out, stopped) = self.owners_wishes(&name)?;
-        let orders = Orders {
-            listing,
-            opted_out,
-            paused: row.paused || stopped,
-            slow: duration(row.slow),
-            known: row.known as u32,
-            linkers: row.linkers as u32,
-            sharers: if listing == Listing::Discovered {
-                self.discovered_beside(&name)?.len() as u32
-            } else {
-                1
-            },
-            overspent: Default::default(),
-            plan: Default::default(),
-        };
-        let standing = Standing {
-            refusals: pace.refusals as u8,
-            errors: pace.errors as u64,
-            recent: pace.recent as u8,
-            suspensions: row.suspensions as u8,
-            until: Time(row.suspended_until),
-            cause: row.cause.and_then(Cause::from_code),
-        };
-        let traps = row
-            .traps
-            .as_deref()
-            .and_then(|json| serde_json::from_str(json).ok())
-            .unwrap_or_default();
-        let origins = self.origins(row.id, policy)?;
-        Ok(Conduct {
-            settings: policy.site(&name).clone(),
-            orders,
-            pace: pace.pace(),
-            standing,
-            origins,
-            traps,
-        })
+        let wishes = self.owners_wishes(&name)?;
+        let mut conduct = row.conduct(&pace, wishes, policy.site(&name));
+        if conduct.orders.listing == Listing::Discovered {
+            conduct.orders.sharers = self.discovered_beside(&name)?.len() as u32;
+        }
+        conduct.origins = self.origins(row.id, policy)?;
+        Ok(conduct)
     }
 
     /// Whether the site, or a domain above it, has opted out; and whether one waits, stopped, for a person's verdict.

@@ -8,7 +8,7 @@ use crate::store::changes::{Change, Kind, Subject};
 use crate::store::schema::{changes, crawl, sites};
 use crate::store::{Result, Store};
 use diesel::prelude::*;
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// Changes that are read, and whose subjects are looked up, together.
 const SLICE: i64 = 500;
@@ -54,6 +54,7 @@ impl Store {
         mut each: impl FnMut(ChangeRow) -> Result<()>,
     ) -> Result<()> {
         let current = Wanted::all(wanted.keep, wanted.now);
+        let available = self.available(wanted.now)?;
         loop {
             let later = changes::table
                 .inner_join(sites::table.on(sites::id.eq(changes::site)))
@@ -70,7 +71,8 @@ impl Store {
 
             let (fact, page) = (Subject::Fact, Subject::Page);
             let changed = format!("facts.id IN (SELECT key {})", about(&slice, fact));
-            let facts: Vec<FactRow> = load!(self, facts_where(&current, &changed, "facts.id"))?;
+            let query = facts_where(&current, &changed, "facts.id", &available);
+            let facts: Vec<FactRow> = load!(self, query)?;
             let facts: HashMap<_, _> = facts.into_iter().map(|row| (row.id, row)).collect();
             let changed = format!("(site, key) IN (SELECT site, key {})", about(&slice, page));
             let pages: Vec<PageRow> = load!(self, pages_where(&current, &changed))?;

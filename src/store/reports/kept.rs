@@ -4,6 +4,7 @@ use super::Wanted;
 use crate::conduct::Time;
 use crate::conduct::page::Purpose;
 use crate::policy::SiteId;
+use crate::store::schema::texts;
 use crate::store::{Result, Store};
 use diesel::dsl::sql;
 use diesel::expression::SqlLiteral;
@@ -56,14 +57,8 @@ const SIGHTINGS_OF_A_FACT: usize = 10;
 /// A fact in doubt keeps the date on which its page last showed it.
 const CHECKED_AT: &str = "COALESCE(facts.last_seen, pages.checked_at)";
 
-/// True for a fact unless its page's `unavailable_after` has come.
-fn is_available(now: Time) -> String {
-    format!(
-        "NOT EXISTS (SELECT 1 FROM texts
-            WHERE texts.site = facts.site AND texts.page = facts.page AND texts.expires_at <= {})",
-        now.0
-    )
-}
+/// A condition that is true for a fact unless its page's `unavailable_after` has come.
+pub(super) struct Available(String);
 
 /// Oldest first. The texts are joined after the sort, which would otherwise have to carry them.
 pub(super) fn pages_where(wanted: &Wanted, condition: &str) -> SqlLiteral<PageColumns> {
@@ -87,8 +82,9 @@ pub(super) fn facts_where(
     wanted: &Wanted,
     condition: &str,
     order: &str,
+    Available(is_available): &Available,
 ) -> SqlLiteral<FactColumns> {
-    let (earliest, is_available) = (wanted.earliest().0, is_available(wanted.now));
+    let earliest = wanted.earliest().0;
     sql(&format!(
         "SELECT facts.id, sites.name, facts.url, facts.data, {CHECKED_AT},
             facts.last_seen IS NOT NULL OR sites.suspended_until > {CHECKED_AT}
@@ -101,8 +97,13 @@ pub(super) fn facts_where(
 }
 
 /// `order` follows `ORDER BY`. The prices of a fact that is gone stay.
-fn prices_where(wanted: &Wanted, condition: &str, order: &str) -> SqlLiteral<PriceColumns> {
-    let (earliest, is_available) = (wanted.earliest().0, is_available(wanted.now));
+fn prices_where(
+    wanted: &Wanted,
+    condition: &str,
+    order: &str,
+    Available(is_available): &Available,
+) -> SqlLiteral<PriceColumns> {
+    let earliest = wanted.earliest().0;
     sql(&format!(
         "SELECT prices.fact, sites.name, prices.url, price, currency, availability, seen_at
         FROM prices
@@ -114,6 +115,19 @@ fn prices_where(wanted: &Wanted, condition: &str, order: &str) -> SqlLiteral<Pri
 }
 
 impl Store {
+    /// The clean-up seldom leaves such a page, and then no fact needs the look-up, nor a price its join to `facts`.
+    pub(super) fn available(&mut self, now: Time) -> Result<Available> {
+        let expired = texts::table.filter(texts::expires_at.le(now.0));
+        let any: Option<SiteId> = find!(self, expired.select(texts::site).limit(1))?;
+        Ok(Available(any.map_or("TRUE".into(), |_| {
+            format!(
+                "NOT EXISTS (SELECT 1 FROM texts
+                    WHERE texts.site = facts.site AND texts.page = facts.page AND texts.expires_at <= {})",
+                now.0
+            )
+        })))
+    }
+
     pub fn each_page(
         &mut self,
         wanted: &Wanted,
@@ -128,7 +142,8 @@ impl Store {
         mut each: impl FnMut(FactRow) -> Result<()>,
     ) -> Result<()> {
         let order = format!("{CHECKED_AT}, facts.id");
-        let query = facts_where(wanted, &wanted.site_in("facts"), &order);
+        let available = self.available(wanted.now)?;
+        let query = facts_where(wanted, &wanted.site_in("facts"), &order, &available);
         stream!(self, query, each)
     }
 
@@ -137,7 +152,8 @@ impl Store {
         wanted: &Wanted,
         mut each: impl FnMut(PriceRow) -> Result<()>,
     ) -> Result<()> {
-        let query = prices_where(wanted, &wanted.site_in("prices"), "prices.id");
+        let available = self.available(wanted.now)?;
+        let query = prices_where(wanted, &wanted.site_in("prices"), "prices.id", &available);
         stream!(self, query, each)
     }
 
@@ -150,7 +166,8 @@ impl Store {
                 WHERE {of_site} AND checked_at IS NOT NULL ORDER BY checked_at DESC LIMIT {seen})"
         );
         let order = format!("{CHECKED_AT} DESC, facts.id LIMIT {most}");
-        Ok(load!(self, facts_where(wanted, &latest, &order))?)
+        let query = facts_where(wanted, &latest, &order, &self.available(wanted.now)?);
+        Ok(load!(self, query)?)
     }
 
     /// Those of one fact, or of any.
@@ -166,9 +183,8 @@ impl Store {
         let latest = format!(
             "prices.id IN (SELECT id FROM prices WHERE {of_site} AND {of_fact} ORDER BY id + 0 DESC LIMIT {most})"
         );
-        Ok(load!(
-            self,
-            prices_where(wanted, &latest, "prices.id DESC")
-        )?)
+        let available = self.available(wanted.now)?;
+        let query = prices_where(wanted, &latest, "prices.id DESC", &available);
+        Ok(load!(self, query)?)
     }
 }

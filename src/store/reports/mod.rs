@@ -23,7 +23,7 @@ mod sites;
 pub use feed::{ChangeRow, Cursors};
 pub use kept::{FactRow, PageRow, PriceRow};
 pub use records::{EvidenceRow, RequestRow, TotalRow};
-pub use sites::{PageCounts, SiteLine};
+pub use sites::{PageCounts, SiteLine, Wishes};
 
 use super::{Result, Store};
 use crate::conduct::Time;

@@ -27,7 +27,6 @@ impl Listing {
         SiteFilter {
             standing: self.standing,
             containing: Some(name.map_or(typed, |name| name.to_string())),
-            ..SiteFilter::default()
         }
     }
 
@@ -49,10 +48,9 @@ pub(super) fn view(
     let mut roll = report::roll(store, policy, now, &listing.filter())?;
     let pages = roll.sites.len().div_ceil(PAGE_SIZE).max(1);
     let page = listing.page.clamp(1, pages);
-    let mut sites = Vec::new();
-    for entry in sorted_part(&mut roll.sites, (page - 1) * PAGE_SIZE, PAGE_SIZE) {
-        sites.extend(report::site(store, policy, now, &entry.name)?);
-    }
+    let shown = sorted_part(&mut roll.sites, (page - 1) * PAGE_SIZE, PAGE_SIZE);
+    let ids: Vec<_> = shown.iter().map(|entry| entry.name.id()).collect();
+    let sites = report::few_sites(store, policy, now, &ids)?;
     let tile = |standing: Option<SiteStanding>, count: usize| {
         json!({
             "word": standing.map_or("all", SiteStanding::word),

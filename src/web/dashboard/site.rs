@@ -67,7 +67,7 @@ pub(super) fn view(
         Ok(())
     })?;
     Ok(Some(json!({
-        "site": report::site(store, policy, now, name)?,
+        "site": report::few_sites(store, policy, now, &[row.id])?.pop(),
         "promise_seconds": promise.map(|delay| delay.as_secs_f64()),
         "volume": charts::volume(&requests),
         "gaps": charts::gaps(&requests, promise),
@@ -98,7 +98,7 @@ fn robots(store: &mut Store, conduct: &Conduct) -> Result<Vec<Value>> {
     for origin in conduct.origins.iter().take(ORIGINS) {
         let version = origin.robots.as_ref().map(|(version, _)| *version);
         let body = version.map(|version| store.body(version)).transpose()?;
-        let text = rows::decode(&body.flatten().unwrap_or_default());
+        let text = report::row::decode(&body.flatten().unwrap_or_default());
         files.push(json!({
             "url": origin.robots_url(),
             "read_at": version.map(|_| origin.read_at),

@@ -25,9 +25,10 @@ pub(super) async fn list(visitor: Visitor) -> HttpResponse {
     let page = visitor.site.service.report(move |store, policy, now| {
         let rows = store.listed_sites_after(&after, SITES_A_PAGE as i64 + 1)?;
         let last = (rows.len() > SITES_A_PAGE).then(|| rows[SITES_A_PAGE - 1].name.clone());
-        let mut sites = Vec::new();
-        for row in rows.iter().take(SITES_A_PAGE) {
-            let reason = reason(&store.conduct(row, policy)?, language, now);
+        let (wishes, mut sites) = (store.all_owners_wishes()?, Vec::new());
+        let conducts = store.conducts(&rows, &wishes, policy)?;
+        for (row, conduct) in rows.iter().zip(&conducts).take(SITES_A_PAGE) {
+            let reason = reason(conduct, language, now);
             sites.push(context! { name => row.name.as_str(), reason });
         }
         Ok(context! { title => language.phrase("sources_title"), sites, last })
