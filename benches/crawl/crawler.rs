@@ -1,10 +1,10 @@
 //! The binary in a folder of its own, and what it costs.
 
+use crate::process::Process;
 use crate::server::Server;
 use houseguest::policy::{Overrides, Policy};
 use houseguest::store::Store;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub struct Crawler(tempfile::TempDir);
@@ -72,15 +72,7 @@ impl Crawler {
     }
 
     pub fn start(&self, args: &[&str]) -> Process {
-        let binary =
-            std::env::var("HOUSEGUEST_BIN").unwrap_or(env!("CARGO_BIN_EXE_houseguest").into());
-        let child = Command::new(binary)
-            .args(args)
-            .current_dir(self.0.path())
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
-        Process { child, peak: 0 }
+        Process::start(self.0.path(), args)
     }
 
     pub fn crawl(&self, server: &Server, options: &[&str]) -> Run {
@@ -108,53 +100,4 @@ impl Crawler {
             .map(|file| file.metadata().unwrap().len())
             .sum()
     }
-}
-
-pub struct Process {
-    child: Child,
-    peak: u64,
-}
-
-impl Process {
-    /// Its CPU-seconds, and its peak megabytes.
-    fn wait(&mut self) -> (f64, u64) {
-        let before = children_cpu();
-        while self.child.try_wait().unwrap().is_none() {
-            self.watch();
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        (children_cpu() - before, self.peak)
-    }
-
-    pub fn stop(&mut self) -> (f64, u64) {
-        self.watch();
-        self.child.kill().unwrap();
-        self.wait()
-    }
-
-    fn watch(&mut self) {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id()))
-            .unwrap_or_default();
-        let kilobytes = status.lines().find_map(|line| {
-            line.strip_prefix("VmHWM:")?
-                .split_whitespace()
-                .next()?
-                .parse::<u64>()
-                .ok()
-        });
-        self.peak = kilobytes.map_or(self.peak, |kilobytes| kilobytes / 1024);
-    }
-}
-
-/// User and system time of the children that have been waited for; /proc counts it in hundredths of a second.
-fn children_cpu() -> f64 {
-    let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
-    stat.rsplit(") ")
-        .next()
-        .unwrap()
-        .split(' ')
-        .skip(13)
-        .take(2)
-        .map(|ticks| ticks.parse::<f64>().unwrap() / 100.0)
-        .sum()
 }

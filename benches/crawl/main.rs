@@ -7,6 +7,8 @@
 //! With `HOUSEGUEST_DATABASE` set to a migrated, empty PostgreSQL database, `fleet` runs on that.
 
 mod crawler;
+#[path = "../process/mod.rs"]
+mod process;
 mod server;
 
 use crawler::Crawler;

@@ -1,131 +1,101 @@
-//! Times each export, `explain`, the site report and the dashboard on a generated database.
+//! Times the binary's reports, its dashboard and its clean-up on a generated database. Linux only.
 //!
-//!     cargo bench --bench reports -- [SITES [PAGES [FILE]]]
+//!     cargo bench --bench reports -- [SITES [PAGES [FOLDER]]]
 //!
-//! A FILE that exists is used as it is. A tenth of the pages belong to one site.
+//! A tenth of the pages belong to one site. With a FOLDER, the database is only generated there, for a profiler.
+//! With `HOUSEGUEST_DATABASE` set to an empty PostgreSQL database, the data is copied to that first.
 
 mod generate;
+#[path = "../process/mod.rs"]
+mod process;
 
-use clap::ValueEnum;
-use houseguest::export::{Export, Format, Table};
-use houseguest::policy::{Overrides, Policy, SiteName};
-use houseguest::report;
-use houseguest::store::Store;
-use houseguest::web::dashboard::{Listing, Subject, overview_page, site_page};
-use std::io::Write;
-use std::path::Path;
-use std::time::Instant;
+use anyhow::{Result, ensure};
+use houseguest::actors::clock;
+use houseguest::policy::{Overrides, Policy};
+use process::Process;
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-/// Counts lines, and keeps none.
-struct Lines(usize);
+const SETTINGS: &str = "identity = { name = 'Bench', contact = 'bot@example.org' }
+politeness = { min_delay = '1ms', daily_cap = 10000000 }\n";
 
-impl Write for Lines {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0 += memchr::memchr_iter(b'\n', bytes).count();
-        Ok(bytes.len())
+fn main() -> Result<()> {
+    let mut arguments = std::env::args().skip(1).filter(|word| word != "--bench");
+    let mut number = |default| arguments.next().map_or(Ok(default), |word| word.parse());
+    let size = (number(10_000)?, number(1_000_000)?);
+    let (kept, scratch) = (arguments.next().map(PathBuf::from), tempfile::tempdir()?);
+    let folder = kept.as_deref().unwrap_or(scratch.path());
+    let (path, file) = (folder.join("houseguest.toml"), folder.join("houseguest.db"));
+    let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+    std::fs::write(&path, format!("{SETTINGS}dashboard.listen = '{address}'"))?;
+    let policy = Policy::load(&path, &Overrides::default())?;
+    generate::database(&file.to_string_lossy(), &policy, size, clock::now())?;
+    if kept.is_some() {
+        return Ok(());
+    }
+    if let Ok(server) = std::env::var("HOUSEGUEST_DATABASE") {
+        let copy = format!("--database houseguest.db db copy {server}");
+        time(folder, "db copy", &copy)?;
     }
 
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
+    let [large, small] = [0, 1].map(generate::site_name);
+    let explain = format!("explain {}", generate::url(&large, 0));
+    time(folder, "explain", &explain)?;
+    let tables = "sites evidence requests prices facts pages changes".split(' ');
+    let exports = tables.map(|table| format!("export {table}"));
+    let narrowed = exports.clone().map(|all| format!("{all} --site {small}"));
+    let others = ["export facts --format csv", "ctl sites", "audit"].map(String::from);
+    let one_audit = format!("audit {small}");
+    for command in exports.chain(others).chain(narrowed).chain([one_audit]) {
+        time(folder, &command, &command)?;
     }
+
+    let mut service = Process::start(folder, &["serve"]);
+    let pages = [
+        "/".into(),
+        format!("/?page={}", usize::MAX),
+        "/?search=p123".into(),
+        format!("/site?name={small}"),
+        format!("/site?name={large}"),
+        "/metrics".into(),
+    ];
+    let timed = pages.iter().try_for_each(|page| time_page(address, page));
+    service.stop();
+    timed?;
+
+    // This policy lists no site, so the pass only erases the older half.
+    std::fs::write(&path, format!("{SETTINGS}keep.for = '10h'"))?;
+    time(folder, "clean-up of half", "crawl")
 }
 
-/// Linux only.
-fn peak_memory() -> Option<String> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find(|line| line.starts_with("VmHWM"))?;
-    let kilobytes: u64 = line.split_whitespace().nth(1)?.parse().ok()?;
-    Some(format!("{} MB", kilobytes / 1000))
-}
-
-fn time(name: &str, work: impl FnOnce(&mut Lines) -> anyhow::Result<()>) -> anyhow::Result<()> {
-    let (began, mut lines) = (Instant::now(), Lines(0));
-    work(&mut lines)?;
-    let (millis, peak) = (
-        began.elapsed().as_secs_f64() * 1e3,
-        peak_memory().unwrap_or_default(),
-    );
-    println!(
-        "{name:34}{millis:>10.1} ms{:>10} lines{peak:>10} at the peak so far",
-        lines.0
-    );
+fn time(folder: &Path, name: &str, command: &str) -> Result<()> {
+    let (began, words) = (Instant::now(), command.split(' ').collect::<Vec<_>>());
+    let mut process = Process::start(folder, &words);
+    let (cpu, peak) = process.wait();
+    let seconds = began.elapsed().as_secs_f64();
+    ensure!(process.child.wait()?.success(), "{name} failed");
+    println!("{name:40}{seconds:>8.3} s{cpu:>8.2} CPU-s{peak:>6} MB");
     Ok(())
 }
 
-fn main() -> anyhow::Result<()> {
-    let mut arguments = std::env::args().skip(1).filter(|word| word != "--bench");
-    let sites = arguments.next().map_or(Ok(100_000), |word| word.parse())?;
-    let pages = arguments
-        .next()
-        .map_or(Ok(1_000_000), |word| word.parse())?;
-    let folder = tempfile::tempdir()?;
-    let file = arguments
-        .next()
-        .unwrap_or_else(|| folder.path().join("bench.db").display().to_string());
-    if !Path::new(&file).exists() {
-        time("generating", |_| generate::database(&file, sites, pages))?;
+/// The best of a few, since the first may wait for the service to start.
+fn time_page(address: SocketAddr, page: &str) -> Result<()> {
+    let (asked, mut times) = (Instant::now(), Vec::new());
+    while times.len() < 3 {
+        let (began, mut reply) = (Instant::now(), String::new());
+        let Ok(mut stream) = TcpStream::connect(address) else {
+            ensure!(asked.elapsed().as_secs() < 30, "the service did not start");
+            std::thread::sleep(Duration::from_millis(20));
+            continue;
+        };
+        write!(stream, "GET {page} HTTP/1.0\r\n\r\n")?;
+        stream.read_to_string(&mut reply)?;
+        ensure!(reply.split(' ').nth(1) == Some("200"), "{page}: {reply}");
+        times.push(began.elapsed().as_secs_f64());
     }
-    let settings = "[identity]\nname = 'Bench'\ncontact = 'bot@example.org'";
-    let policy = &Policy::parse(settings, Path::new("bench.toml"), &Overrides::default())?;
-    let (store, now) = (&mut Store::open(&file)?, generate::NOW);
-    let [large, small]: [SiteName; 2] = [0, 1].map(generate::site_name);
-
-    for (size, site) in [("small", &small), ("large", &large)] {
-        time(&format!("explain, {size} site"), |out| {
-            let url = generate::url(site, 1).parse()?;
-            Ok(write!(
-                out,
-                "{}",
-                report::explain(store, policy, now, url)?
-            )?)
-        })?;
-        time(&format!("dashboard, {size} site"), |out| {
-            let subject = Subject {
-                name: site.clone(),
-                explain: String::new(),
-            };
-            Ok(write!(
-                out,
-                "{}",
-                site_page(store, policy, now, &subject)?.unwrap_or_default()
-            )?)
-        })?;
-    }
-    for (name, search, page) in [
-        ("first page", "", 1),
-        ("last page", "", usize::MAX),
-        ("search", "p123", 1),
-    ] {
-        time(&format!("dashboard, {name}"), |out| {
-            let listing = Listing {
-                search: search.into(),
-                page,
-                standing: None,
-            };
-            Ok(write!(
-                out,
-                "{}",
-                overview_page(store, policy, now, &listing)?
-            )?)
-        })?;
-    }
-    let all = Table::value_variants()
-        .iter()
-        .map(|table| Export::of(*table));
-    let narrowed = all.clone().map(|export| Export {
-        site: Some(small.clone()),
-        ..export
-    });
-    let csv = Export {
-        format: Format::Csv,
-        ..Export::of(Table::Facts)
-    };
-    for export in all.chain([csv]).chain(narrowed) {
-        let site = if export.site.is_some() { " --site" } else { "" };
-        let name = format!("export {:?} {:?}{site}", export.table, export.format);
-        time(&name.to_lowercase(), |out| {
-            Ok(export.write(store, policy, now, out)?)
-        })?;
-    }
+    let best = times.into_iter().fold(f64::MAX, f64::min);
+    println!("dashboard {page:30}{best:>8.3} s");
     Ok(())
 }
