@@ -191,7 +191,7 @@ impl Outline<'_> {
         if sites.values().any(|site| site.search_url.is_some()) {
             self.page.item("read_searches", &[]);
         }
-        if self.policy.callers.listen.is_some() {
+        if self.policy.callers.listen.is_some() || schedule.revisit == Revisit::Never {
             self.page.item("read_photos", &[]);
         }
         if sites.values().any(|site| site.terms_url.is_some()) {

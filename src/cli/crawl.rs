@@ -16,7 +16,7 @@ use url::Url;
 #[derive(Default, clap::Args)]
 pub struct Crawl {
     /// Seeds. With any, only their sites are read
-    #[arg(value_name = "URL", value_parser = parse_web_url)]
+    #[arg(value_name = "URL", value_parser = seed)]
     urls: Vec<Url>,
     /// A file of seeds, one on each line; - is standard input
     #[arg(long, value_name = "FILE")]
@@ -25,13 +25,13 @@ pub struct Crawl {
     #[arg(long)]
     now: bool,
     /// End after asking for this many pages
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_pages: Option<u32>,
     /// End after this long, as in 10m
     #[arg(long, value_name = "DURATION")]
     max_time: Option<Span>,
     /// With no policy file: an e-mail address or a URL at which site owners can reach you
-    #[arg(long)]
+    #[arg(long, value_parser = contact)]
     contact: Option<String>,
     /// With no policy file: the least time between requests to a site [default: 3s]
     #[arg(long, value_name = "DURATION")]
@@ -39,6 +39,23 @@ pub struct Crawl {
     /// A private range that may be reached, as in 127.0.0.0/8
     #[arg(long, value_name = "CIDR", value_parser = parse_range, value_delimiter = ',')]
     allow_network: Vec<IpNet>,
+}
+
+/// A file's name would pass for a bare domain, and be looked up.
+fn seed(text: &str) -> Result<Url, String> {
+    if Path::new(text).is_file() {
+        return Err(format!(
+            "that is a file; for a list of seeds, pass --seeds {text}"
+        ));
+    }
+    parse_web_url(text)
+}
+
+pub(super) fn contact(text: &str) -> Result<String, &'static str> {
+    let can_be_reached = text.contains(['@', '.']) || text.contains("://");
+    can_be_reached
+        .then(|| text.into())
+        .ok_or("site owners must be able to reach you; give an e-mail address or a URL")
 }
 
 impl Crawl {

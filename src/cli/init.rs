@@ -2,7 +2,7 @@
 
 use super::{Context, Done, Usage};
 use crate::policy::{Overrides, PRESETS, Policy};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 #[derive(clap::Args)]
@@ -10,11 +10,11 @@ pub struct Init {
     /// The defaults to start from
     #[arg(long, ignore_case = true, value_parser = PRESETS.map(|(name, _)| name))]
     preset: Option<String>,
-    /// The bot's name in robots.txt
+    /// The bot's name in robots.txt: letters, - and _ only
     #[arg(long, default_value = "MyBot")]
     name: String,
-    /// An e-mail address at which site owners can reach you
-    #[arg(long)]
+    /// An e-mail address or a URL at which site owners can reach you
+    #[arg(long, value_parser = super::crawl::contact)]
     contact: Option<String>,
 }
 
@@ -23,7 +23,13 @@ impl Init {
         let (path, text) = (context.path(), self.text()?);
         let created =
             std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-        created.map_err(|error| anyhow::anyhow!("cannot write {}: {error}", path.display()))?;
+        created.map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => anyhow::anyhow!(
+                "{} exists; edit it, or name another file with --config",
+                path.display()
+            ),
+            _ => anyhow::anyhow!("cannot write {}: {error}", path.display()),
+        })?;
         let next = if self.contact.is_some() {
             "Add your sites"
         } else {
@@ -53,7 +59,7 @@ impl Init {
             ..Overrides::default()
         };
         let start = format!("{preset_line}\nidentity.name = {}", quoted(&self.name));
-        let policy = Policy::parse(&start, Path::new("--name or --contact"), &overrides)
+        let policy = Policy::parse(&start, Path::new("the policy to be written"), &overrides)
             .map_err(|error| Usage(error.0))?;
         let values = serde_json::json!(policy);
         let mut text = include_str!("init.toml")

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 pub enum KeyCommand {
     /// Make a key that only you can read; an existing file is never replaced
     New {
+        /// Where to write it
         #[arg(default_value = "bot.key")]
         file: PathBuf,
     },

@@ -4,6 +4,29 @@ use super::Done;
 use clap::Command;
 use std::io::Write;
 
+pub const FIRST_STEPS: &str =
+    "Begin with `houseguest demo`, then `houseguest crawl URL --contact EMAIL`.";
+pub const EXIT_STATUS: &str = "0 done; 1 declined or failed; 2 bad usage or policy.";
+
+const ENVIRONMENT_AND_FILES: &str = "\
+.SH ENVIRONMENT
+.TP
+HOUSEGUEST_CONFIG, HOUSEGUEST_DATABASE
+Stand in for \\-\\-config and \\-\\-database.
+.TP
+RUST_LOG
+houseguest=info logs each problem, and houseguest=debug each request.
+.TP
+SSL_CERT_FILE
+The roots that certificates are verified against, in place of the system's.
+.SH FILES
+.TP
+houseguest.toml
+The policy, in the working folder.
+.TP
+houseguest.db, houseguest.sock
+The database and the control socket, beside the policy.";
+
 pub fn completions(mut command: Command, shell: clap_complete::Shell) -> Done {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "houseguest", &mut script);
@@ -22,12 +45,16 @@ pub fn man_page(command: Command) -> Done {
     page.render_title(&mut out)?;
     page.render_name_section(&mut out)?;
     page.render_synopsis_section(&mut out)?;
+    writeln!(out, ".SH DESCRIPTION\n{FIRST_STEPS}")?;
     page.render_options_section(&mut out)?;
-    page.render_extra_section(&mut out)?;
     writeln!(out, ".SH COMMANDS")?;
     command
         .get_subcommands()
         .try_for_each(|command| describe(command, &mut out))?;
+    writeln!(
+        out,
+        ".SH EXIT STATUS\n{EXIT_STATUS}\n{ENVIRONMENT_AND_FILES}"
+    )?;
     Ok(true)
 }
 

@@ -29,10 +29,7 @@ use std::process::ExitCode;
 
 /// A web crawler that keeps its promises and can prove it.
 #[derive(Parser)]
-#[command(
-    version,
-    after_help = "Exit status: 0 done; 1 declined or failed; 2 bad usage or policy."
-)]
+#[command(version, after_help = format!("{}\nExit status: {}", manual::FIRST_STEPS, manual::EXIT_STATUS))]
 struct Cli {
     #[command(flatten)]
     context: Context,
@@ -75,8 +72,12 @@ enum Command {
     #[command(subcommand)]
     Db(db::Db),
     /// Print completions for a shell
+    ///
+    /// For bash: houseguest completions bash > ~/.local/share/bash-completion/completions/houseguest
     Completions { shell: clap_complete::Shell },
     /// Print the man page
+    ///
+    /// To read it: houseguest man | man -l -
     Man,
 }
 

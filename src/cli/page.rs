@@ -8,6 +8,7 @@ pub struct Page {
     /// The language, such as en, fr or it
     #[arg(long, value_name = "CODE", default_value = "en", value_parser = language)]
     lang: &'static Language,
+    /// How to write it; html is one file that loads nothing else
     #[arg(long, value_enum, default_value = "markdown", ignore_case = true)]
     format: Format,
 }

@@ -21,6 +21,7 @@ pub fn export(export: &Export, context: &Context) -> Done {
 
 #[derive(clap::Args)]
 pub struct Explain {
+    /// Any URL, known or not; no request is sent
     #[arg(value_parser = parse_web_url)]
     url: Url,
 }

@@ -121,7 +121,7 @@ fn reasons(site: &SiteName, tally: &Tally, keeps_text: bool, is_unexplained: boo
     });
     reasons.extend(bars.map(|bar| {
         format!(
-            "a URL was not asked for: {}; `houseguest explain URL` says more",
+            "a URL was not asked for: {}; if you miss a page, ask `houseguest explain URL`",
             bar.reason()
         )
     }));

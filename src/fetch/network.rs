@@ -199,8 +199,19 @@ impl Network {
         .await;
         match handshake.unwrap_or_else(|_| Err(io::Error::from(ErrorKind::TimedOut))) {
             Ok(stream) => Ok(Box::new(stream)),
-            Err(error) => Err(FetchError::Tls(error.to_string())),
+            Err(error) => Err(FetchError::Tls(format!("{error}{}", tls_advice(&error)))),
         }
+    }
+}
+
+fn tls_advice(error: &io::Error) -> &'static str {
+    use rustls::{CertificateError::UnknownIssuer, Error};
+    match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+        Some(Error::InvalidMessage(_)) => "; if the site has no HTTPS, write its URL with http://",
+        Some(Error::InvalidCertificate(UnknownIssuer)) => {
+            "; to trust an authority of your own, name its file in SSL_CERT_FILE"
+        }
+        _ => "",
     }
 }
 

@@ -111,10 +111,11 @@ pub fn parse_web_url(text: &str) -> Result<Url, String> {
         Url::parse(&format!("https://{text}"))
     };
     let is_name = |host: &str| {
-        host.bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-._[]:".contains(&byte))
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._[]:".contains(&byte);
+        !host.starts_with('.') && host.bytes().all(is_plain)
     };
     let fault = match parsed {
+        _ if text.starts_with('/') && !text.starts_with("//") => "it is only a path".into(),
         Err(error) => error.to_string(),
         Ok(url) if !matches!(url.scheme(), "http" | "https") => {
             "only http and https are read".into()

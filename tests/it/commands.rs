@@ -58,6 +58,9 @@ fn a_bad_seed_stops_the_crawl_before_any_request() {
     let cases = [
         (["--seeds", "seeds.txt"], "seeds.txt, line 3"),
         (["--seeds", "missing.txt"], "cannot read missing.txt"),
+        ([&site.url, "seeds.txt"], "pass --seeds seeds.txt"),
+        ([&site.url, "./missing.txt"], "not a host name"),
+        ([&site.url, "/about.html"], "it is only a path"),
         ([&site.url, "ftp://shop.test/"], "only http and https"),
     ];
     for (args, words) in cases {
@@ -124,6 +127,7 @@ fn a_contact_is_enough_and_nothing_less() {
         "30ms",
     ];
     assert_eq!(world.run(&args).0, 2);
+    assert_eq!(world.run(&[&args[..], &["--contact", "me"]].concat()).0, 2);
     world.ok(&[&args[..], &["--contact", "me@example.org"]].concat());
     assert_eq!(
         site.hits()[0].headers["user-agent"],
@@ -131,6 +135,16 @@ fn a_contact_is_enough_and_nothing_less() {
     );
     site.assert_spaced(30);
     assert_eq!(world.urls("pages"), [site.at("/")]);
+}
+
+#[test]
+fn after_a_pass_the_database_file_alone_holds_everything() {
+    let world = World::on_sqlite();
+    let site = world.site();
+    world.crawl(&[&site]);
+    std::fs::copy(world.path("houseguest.db"), world.path("copy.db")).unwrap();
+    let pages = world.ok(&["export", "pages", "--database", "copy.db"]);
+    assert!(pages.contains(&site.url), "{pages}");
 }
 
 #[test]

@@ -159,6 +159,15 @@ fn a_path_that_grows_for_ever_is_a_trap() {
 }
 
 #[test]
+fn another_sites_trap_is_not_reported_as_this_ones() {
+    let world = World::new();
+    let (site, other) = (world.site(), world.site());
+    site.on("/", page(&[other.at("/a/a/a/")]));
+    world.crawl(&[&site]);
+    assert!(!world.said().contains("trap"));
+}
+
+#[test]
 fn an_endless_calendar_gets_a_small_budget_and_real_pages_are_still_read() {
     let world = World::new();
     world.configure("politeness.min_delay = '0ms'");

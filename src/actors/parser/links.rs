@@ -22,7 +22,10 @@ impl Job {
         let settings = elsewhere
             .as_ref()
             .map_or(&self.settings, |site| self.setup.policy.site(site));
-        scope::check(settings, &url, purpose, is_entrance)?;
+        // Another site's trap is no news about this one.
+        let leads_away = admission == Admission::Link && elsewhere.is_some();
+        scope::check(settings, &url, purpose, is_entrance)
+            .map_err(|bar| if leads_away { Bar::NotListed } else { bar })?;
         Ok(Found {
             elsewhere: elsewhere.map(|site| (site, admission)),
             ..Found::new(url.into(), purpose)
