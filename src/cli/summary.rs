@@ -23,6 +23,8 @@ pub struct Summary {
     facts: u64,
     refusals: u64,
     errors: u64,
+    /// By a limit or a signal, so more may be due.
+    was_cut_short: bool,
     notes: Vec<Note>,
     #[serde(skip)]
     pub all_declined: bool,
@@ -69,6 +71,7 @@ impl Summary {
         let mut summary = Self {
             seconds: took.as_secs_f64(),
             sites: report.len(),
+            was_cut_short,
             all_declined,
             keeps_text,
             ..Self::default()
@@ -194,6 +197,9 @@ impl fmt::Display for Summary {
             self.refusals,
             self.errors
         )?;
+        if self.was_cut_short {
+            writeln!(out, "It ended early; the next crawl goes on from here.")?;
+        }
         for Note { site, pages, why } in self.notes.iter().take(SITES_SHOWN) {
             writeln!(out, "\n{site}, {}:", counted((*pages).into(), "page"))?;
             why.iter()

@@ -157,6 +157,7 @@ fn max_pages_and_max_time_end_a_pass_that_the_next_one_finishes() {
         (&summary["pages"], &summary["requests"]),
         (&4.into(), &6.into())
     );
+    assert_eq!(summary["was_cut_short"], true);
     world.ok(&["ctl", "slow", &site.name, "4m"]);
     assert_eq!(
         world

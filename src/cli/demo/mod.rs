@@ -74,7 +74,7 @@ pub fn run(context: &Context) -> Done {
         explanation.url
     )?;
     text.push_str(
-        "\nTo see the page that site owners would read: houseguest init, then houseguest page",
+        "\nThe page that site owners would read: houseguest init --contact you@your.site && houseguest page",
     );
     text.push_str("\nNext: houseguest crawl https://your.site/ --contact you@your.site");
     context.answer(
