@@ -2,7 +2,7 @@
 
 use super::call::Call;
 use super::clock;
-use super::db::Db;
+use super::db::{Db, LogLimit};
 use super::host::Tally;
 use super::memory::Memory;
 use super::quota::Quota;
@@ -96,10 +96,7 @@ impl Service {
             now,
         )?;
         let (pass, max_pages, forced) = match options.work {
-            Work::Serve => {
-                store.keep_pauses_short()?;
-                (None, None, false)
-            }
+            Work::Serve => (None, None, false),
             Work::Pass {
                 seeds,
                 max_pages,
@@ -111,11 +108,26 @@ impl Service {
             ),
         };
         let context = Context::new();
+        let second = store
+            .is_sqlite()
+            .then(|| Store::unchecked(&policy.database))
+            .transpose()?;
+        let db = Db::start(store, policy.clone(), context.address());
+        if let Some(second) = second {
+            db.start_checkpoints(
+                second,
+                if pass.is_some() {
+                    LogLimit::Long
+                } else {
+                    LogLimit::Short
+                },
+            );
+        }
         let shared = Arc::new(Shared {
             worker: options.worker.into(),
             is_pass: pass.is_some(),
             forced,
-            db: Db::start(store, policy.clone(), context.address()),
+            db,
             setup: Mutex::new(setup),
             scheduler: context.address(),
             budget: Budget::new(BUDGET_BYTES),

@@ -77,7 +77,7 @@ pub fn explain(store: &mut Store, policy: &Policy, now: Time, url: Url) -> Resul
     let url = normalise(url);
     let site = SiteName::of(&url);
     let conduct = conduct_of(store, policy, &site)?;
-    let stored = store.page(site.id(), normal_form::key(url.as_str()))?;
+    let stored = store.known_page(site.id(), normal_form::key(url.as_str()))?;
     let is_seed = conduct
         .settings
         .seeds

@@ -13,7 +13,7 @@ use crate::store::facts::Sighting;
 use crate::store::ledger::{Request, Turn, first_id_at};
 use crate::store::texts::{StoredArticle, Text};
 use crate::store::visits::{Content, Kept, RobotsTry, Visit};
-use crate::store::{Found, Result, Store};
+use crate::store::{Filing, Found, Result, Store};
 use serde_json::Value;
 use std::time::Duration;
 
@@ -65,7 +65,7 @@ impl Sample {
 
     pub fn visit(&mut self, visit: Visit) {
         self.store
-            .write(|store| store.write_visits(&[&[visit]], &self.policy))
+            .write(|store| store.write_visits(&[&[visit]], Filing::AtOnce, &self.policy))
             .unwrap();
     }
 

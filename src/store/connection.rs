@@ -112,7 +112,7 @@ pub struct Store {
     pub(super) notices: Vec<Notice>,
     pub(super) any_takedown: AnyTakedown,
     announced: Vec<Notice>,
-    keeps_pauses_short: bool,
+
     needs_reconnect: bool,
 }
 
@@ -157,7 +157,7 @@ impl Store {
             notices: Vec::new(),
             any_takedown: AnyTakedown::Maybe,
             announced: Vec::new(),
-            keeps_pauses_short: false,
+
             needs_reconnect: false,
         })
     }
@@ -175,9 +175,6 @@ impl Store {
         if self.needs_reconnect {
             (self.backend, self.any_takedown) = (connect(&self.location)?, AnyTakedown::Maybe);
             self.limit_transactions()?;
-            if self.keeps_pauses_short {
-                self.keep_pauses_short()?;
-            }
         }
         // It stays set if `work` panics, so that a transaction left open is dropped with its connection.
         self.needs_reconnect = true;
@@ -260,16 +257,6 @@ impl Store {
         let result = self.write(work);
         self.read(|store| store.execute("PRAGMA synchronous = NORMAL"))?;
         result
-    }
-
-    /// Has SQLite empty its log in small steps. That costs more in all, but a person's decision waits for each.
-    pub fn keep_pauses_short(&mut self) -> Result<()> {
-        self.keeps_pauses_short = true;
-        if self.is_sqlite() {
-            self.execute("PRAGMA wal_autocheckpoint = 2000")
-        } else {
-            Ok(())
-        }
     }
 
     pub fn take_notices(&mut self) -> Vec<Notice> {

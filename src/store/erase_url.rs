@@ -93,6 +93,7 @@ impl Store {
     fn erase_url(&mut self, url: &Url, now: Time) -> Result<()> {
         let (name, sieve) = (SiteName::of(url), Sieve::new(url, self.forbid(url)?));
         let site = name.id();
+        self.sift_deferred(&name)?;
         self.hide_requests(site, url, &sieve)?;
         // First, so that a fact which another page still shows starts a new history there.
         let priced = prices::table.filter(prices::url.like(&sieve.like));

@@ -11,6 +11,7 @@ pub mod changes;
 pub mod cleanup;
 mod copy;
 pub mod decisions;
+mod deferred;
 mod discovery;
 mod erase;
 mod erase_url;
@@ -21,7 +22,9 @@ pub mod inbox;
 pub mod ledger;
 mod links;
 mod listing;
+mod log;
 pub mod migrate;
+mod packed;
 mod pages;
 mod plans;
 pub mod proof;
@@ -42,6 +45,7 @@ pub mod workers;
 mod yields;
 
 pub use connection::{Error, Result, Store};
+pub use deferred::Filing;
 pub use links::{Admission, Found};
 pub use listing::SITES_EXPLAINED;
 

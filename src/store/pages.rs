@@ -9,7 +9,7 @@ use crate::conduct::frontier::{Draw, Head};
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::outcome::Outcome;
 use crate::conduct::page::{Bar, Capture, Page, Purpose, Rank, Snapshot};
-use crate::policy::SiteId;
+use crate::policy::{Policy, SiteId, SiteName};
 use diesel::dsl::case_when;
 use diesel::prelude::*;
 use diesel::sql_types::SmallInt;
@@ -158,7 +158,14 @@ impl Store {
     }
 
     /// The next due pages, in the order in which to read them.
-    pub fn draw(&mut self, site: SiteId, draw: Draw, now: Time) -> Result<Head> {
+    pub fn draw(
+        &mut self,
+        name: &SiteName,
+        draw: Draw,
+        policy: &Policy,
+        now: Time,
+    ) -> Result<Head> {
+        let site = name.id();
         let mut head = Head {
             unread_first: draw.unread_first,
             ..Head::default()
@@ -195,6 +202,10 @@ impl Store {
                     .limit(wanted)
                     .select(StoredPage::as_select())
             )?;
+            if rank == Rank::Unread && rows.is_empty() && self.has_deferred(site)? {
+                self.file_deferred(name, policy)?;
+                return self.draw(name, draw, policy, now);
+            }
             head.pages.reserve_exact(rows.len());
             head.pages.extend(rows.into_iter().map(Page::from));
         }
@@ -202,6 +213,9 @@ impl Store {
     }
 
     pub fn next_due(&mut self, site: SiteId) -> Result<Time> {
+        if self.has_deferred(site)? {
+            return Ok(Time::ZERO);
+        }
         let mut soonest = Time::NEVER;
         for rank in Rank::ALL {
             let ranked =

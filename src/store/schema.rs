@@ -101,6 +101,14 @@ diesel::table! {
 }
 
 diesel::table! {
+    deferred_links (site) {
+        site -> BigInt,
+        found_at -> BigInt,
+        links -> Binary,
+    }
+}
+
+diesel::table! {
     origins (site, base) {
         site -> BigInt,
         base -> Text,
@@ -271,6 +279,7 @@ diesel::table! {
 diesel::allow_tables_to_appear_in_same_query!(
     bodies,
     changes,
+    deferred_links,
     evidence,
     facts,
     origins,

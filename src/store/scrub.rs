@@ -6,16 +6,10 @@
 use super::{Error, Result, Store};
 use diesel::dsl::sql;
 use diesel::prelude::*;
-use diesel::sql_types::{BigInt, Integer};
+use diesel::sql_types::BigInt;
 
 /// Requests wait while the file is rebuilt, so above this size a person chooses the moment.
 const REBUILT_BYTES: i64 = 256_000_000;
-
-#[derive(QueryableByName)]
-struct Checkpoint {
-    #[diesel(sql_type = Integer)]
-    busy: i32,
-}
 
 impl Store {
     /// Gives the end of a sentence that says what is left to do, or nothing.
@@ -58,14 +52,5 @@ impl Store {
     /// The copy goes through a temporary file, since it need not fit in memory.
     fn rebuild(&mut self) -> Result<()> {
         self.execute("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
-    }
-
-    /// False if a reader is in the way: a long export must not hold the crawl up.
-    fn empty_log(&mut self) -> Result<bool> {
-        self.execute("PRAGMA busy_timeout = 1000")?;
-        let done: Option<Checkpoint> =
-            find!(self, diesel::sql_query("PRAGMA wal_checkpoint(TRUNCATE)"))?;
-        self.execute("PRAGMA busy_timeout = 10000")?;
-        Ok(done.is_some_and(|done| done.busy == 0))
     }
 }

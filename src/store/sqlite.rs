@@ -1,4 +1,4 @@
-//! Opening a SQLite file. Two of its settings have no PRAGMA, and are the crate's only unsafe code.
+//! Opening a SQLite file. Three of its settings have no PRAGMA, and are the crate's only unsafe code.
 
 use diesel::connection::SimpleConnection;
 use diesel::prelude::*;
@@ -15,11 +15,13 @@ const SETTINGS: &str =
 
 pub fn open(path: &str) -> Result<SqliteConnection, Box<dyn std::error::Error>> {
     static CONFIGURED: Once = Once::new();
-    // Counting its memory would take a global lock for each allocation.
-    // SAFETY: this option takes one int. `Once` keeps our other threads out of SQLite meanwhile, and if SQLite
-    // has already started, the call only returns an error.
+    // Counting its memory would take a global lock for each allocation, and a connection, which is `Send` but not
+    // `Sync`, needs no lock of its own.
+    // SAFETY: the first option takes one int, and the second nothing. `Once` keeps our other threads out of SQLite
+    // meanwhile, and if SQLite has already started, the calls only return an error.
     CONFIGURED.call_once(|| unsafe {
         ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0 as c_int);
+        ffi::sqlite3_config(ffi::SQLITE_CONFIG_MULTITHREAD);
     });
     let mut connection = SqliteConnection::establish(path)?;
     // Without a stable plan, a statement with a bound LIMIT is prepared anew each time that it runs.

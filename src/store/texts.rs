@@ -5,14 +5,13 @@
 use super::changes::{Kind, Subject};
 use super::schema::{pages, texts};
 use super::visits::Content;
-use super::{Result, Store};
+use super::{Result, Store, packed};
 use crate::conduct::Time;
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::page::Page;
 use crate::policy::{Policy, SiteId};
 use diesel::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::cell::RefCell;
 
 /// If so many twins of a text each have a live original, those originals stand for it.
 const HEIRS_TRIED: i64 = 8;
@@ -32,25 +31,13 @@ pub struct StoredArticle {
     pub signals: Vec<String>,
 }
 
-thread_local! {
-    static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> = RefCell::new(zstd::bulk::Compressor::new(1).expect("level 1 is valid"));
-    static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
-}
-
 impl StoredArticle {
     pub fn pack(&self) -> Vec<u8> {
-        let json = serde_json::to_vec(self).expect("an article is plain data");
-        COMPRESSOR
-            .with_borrow_mut(|compressor| compressor.compress(&json))
-            .expect("compressing to memory cannot fail")
+        packed::pack(self)
     }
 
-    pub fn unpack(packed: &[u8]) -> Result<Self> {
-        // `pack` writes the size. Without one, there is no room, and decompressing fails.
-        let size = zstd::zstd_safe::get_frame_content_size(packed).unwrap_or_default();
-        let room = size.unwrap_or_default() as usize;
-        let json = DECOMPRESSOR.with_borrow_mut(|context| context.decompress(packed, room))?;
-        Ok(serde_json::from_slice(&json).map_err(std::io::Error::from)?)
+    pub fn unpack(bytes: &[u8]) -> Result<Self> {
+        packed::unpack(bytes)
     }
 }
 

@@ -4,7 +4,7 @@ use super::facts::{Doubt, Sighting};
 use super::rounds::Leaf;
 use super::schema::pages;
 use super::texts::Text;
-use super::{Found, Result, Store, Waker};
+use super::{Filing, Found, Result, Store, Waker};
 use crate::conduct::Time;
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::origin::Origin;
@@ -116,7 +116,12 @@ impl Visit {
 
 impl Store {
     /// Each slice holds one site's visits, oldest first.
-    pub fn write_visits(&mut self, by_site: &[&[Visit]], policy: &Policy) -> Result<()> {
+    pub fn write_visits(
+        &mut self,
+        by_site: &[&[Visit]],
+        filing: Filing,
+        policy: &Policy,
+    ) -> Result<()> {
         let mut pages = Vec::new();
         let mut accepted = Vec::new();
         for visits in by_site {
@@ -155,7 +160,7 @@ impl Store {
             visits
                 .iter()
                 .try_for_each(|visit| self.keep(visit, policy))?;
-            self.write_links(visits, policy)?;
+            self.write_links(visits, filing, policy)?;
         }
         Ok(())
     }
@@ -220,7 +225,7 @@ impl Store {
         Ok(())
     }
 
-    fn write_links(&mut self, visits: &[&Visit], policy: &Policy) -> Result<()> {
+    fn write_links(&mut self, visits: &[&Visit], filing: Filing, policy: &Policy) -> Result<()> {
         let Some(Visit { site, at, .. }) = visits.last() else {
             return Ok(());
         };
@@ -234,7 +239,13 @@ impl Store {
         by_target
             .into_iter()
             .try_for_each(|(target, links)| match target {
-                None => self.add_links(site, links, policy, *at).map(drop),
+                None => {
+                    let links = match filing {
+                        Filing::AtOnce => links,
+                        Filing::MayWait => self.defer_links(site, links, *at)?,
+                    };
+                    self.add_links(site, links, policy, *at).map(drop)
+                }
                 Some((target, admission)) => {
                     self.pass_links(site, target, *admission, links, policy, *at)
                 }

@@ -197,7 +197,7 @@ impl Store {
         }
     }
 
-    fn own_id(&self) -> Option<i64> {
+    pub(super) fn own_id(&self) -> Option<i64> {
         self.membership.as_ref().map(|membership| membership.id)
     }
 

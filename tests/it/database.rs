@@ -131,3 +131,30 @@ fn a_newer_database_or_another_file_is_refused_untouched() {
     }
     assert!(site.hits().is_empty());
 }
+
+#[test]
+fn a_database_of_the_first_schema_is_migrated_whole() {
+    let world = World::on_sqlite();
+    let site = world.site();
+    site.on("/", product("Chair", &["/about"]));
+    world.crawl(&[&site]);
+    let exports = || ["facts", "pages", "requests"].map(|table| world.export(table));
+    let before = exports();
+    let down = include_str!("../../migrations/sqlite/2027-01-02-130000_deferred_links/down.sql");
+    let forget = "DELETE FROM __diesel_schema_migrations WHERE version > '20270102000000'";
+    run_sql(&world, &format!("{down} {forget}"));
+    assert_eq!(exports(), before);
+    world.skip(DAY);
+    world.crawl(&[&site]);
+    assert_eq!(site.count("/about"), 2);
+}
+
+#[test]
+fn after_a_crawl_the_file_alone_holds_everything() {
+    let world = World::on_sqlite();
+    let site = world.site();
+    site.on("/", page(&numbered("/p", 5)));
+    world.crawl(&[&site]);
+    let _ = std::fs::remove_file(world.path("houseguest.db-wal"));
+    assert_nothing_lost(&world, &site);
+}

@@ -148,3 +148,23 @@ fn only_a_404_or_410_takes_a_fact_away() {
     world.crawl(&[&site]);
     assert_eq!(world.urls("facts"), [site.at("/400"), site.at("/500")]);
 }
+
+#[test]
+fn a_flood_of_links_that_puts_the_writer_behind_is_kept_whole_and_in_order() {
+    let world = World::new();
+    world.configure("politeness = { min_delay = '0ms', daily_cap = 40 }");
+    let site = world.site();
+    let (folder, names) = (format!("/{}/", "f".repeat(1800)), numbered("p", 5000));
+    let links: String = names
+        .iter()
+        .map(|name| format!("<a href={name}>"))
+        .collect();
+    site.on("/", Reply::html(format!("<base href={folder}>{links}")))
+        .with("*", |hit| product::<&str>(&hit.path[1802..], &[]));
+    site.on("/sitemap.xml", status(404));
+    world.crawl(&[&site]);
+    let paths: Vec<_> = names.iter().map(|name| folder.clone() + name).collect();
+    assert!(site.pages()[1..] == paths[..37]);
+    let last = world.json(&["explain", &site.at(&paths[4999])]);
+    assert_eq!(last["verdict"], "queued");
+}

@@ -4,7 +4,7 @@ use crate::actors::tripwire;
 use crate::fetch::Share;
 use crate::policy::{Policy, SiteId};
 use crate::store::visits::{Kept, Visit};
-use crate::store::{Error, Result, Store};
+use crate::store::{Error, Filing, Result, Store};
 use std::collections::{HashMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
@@ -39,6 +39,7 @@ pub struct Backlog {
     urgent: Vec<SiteId>,
     visits: usize,
     bytes: usize,
+    has_been_behind: bool,
 }
 
 impl Backlog {
@@ -72,13 +73,22 @@ impl Backlog {
         }
     }
 
+    pub fn is_behind(&self) -> bool {
+        self.bytes > MOST_BYTES
+    }
+
+    /// Whether links may have been deferred since it was last asked.
+    pub fn take_has_been_behind(&mut self) -> bool {
+        std::mem::take(&mut self.has_been_behind)
+    }
+
     pub fn all(&self) -> Vec<SiteId> {
         self.sites.keys().copied().collect()
     }
 
     /// The next group to write at a tick.
     pub fn ripe(&self) -> Vec<SiteId> {
-        self.older_than(if self.visits <= TRICKLE || self.bytes > MOST_BYTES {
+        self.older_than(if self.visits <= TRICKLE || self.is_behind() {
             Duration::ZERO
         } else {
             LONGEST_WAIT
@@ -127,7 +137,13 @@ impl Backlog {
             .iter()
             .map(|site| self.sites[site].visits.as_slice())
             .collect();
-        match write_visits(store, &group, policy) {
+        self.has_been_behind |= self.is_behind();
+        let filing = if self.is_behind() {
+            Filing::MayWait
+        } else {
+            Filing::AtOnce
+        };
+        match write_visits(store, &group, filing, policy) {
             Err(error) if error.is_about_a_row() => self.write_singly(store, policy)?,
             written => written?,
         }
@@ -150,7 +166,14 @@ impl Backlog {
 
     /// One bad row must not sink its group. Its page is recorded as visited, with nothing kept.
     fn write_singly(&mut self, store: &mut Store, policy: &Policy) -> Result<()> {
-        let mut write = |visit: &Visit| write_visits(store, &[std::slice::from_ref(visit)], policy);
+        let mut write = |visit: &Visit| {
+            write_visits(
+                store,
+                &[std::slice::from_ref(visit)],
+                Filing::AtOnce,
+                policy,
+            )
+        };
         for site in &self.urgent {
             for visit in self
                 .sites
@@ -175,7 +198,12 @@ impl Backlog {
 }
 
 /// A panic counts as a bad row. Tried again as it is, the same visit would stop all requests for good.
-fn write_visits(store: &mut Store, by_site: &[&[Visit]], policy: &Policy) -> Result<()> {
+fn write_visits(
+    store: &mut Store,
+    by_site: &[&[Visit]],
+    filing: Filing,
+    policy: &Policy,
+) -> Result<()> {
     let write = |store: &mut Store| {
         if cfg!(debug_assertions) {
             let pages = by_site
@@ -187,7 +215,7 @@ fn write_visits(store: &mut Store, by_site: &[&[Visit]], policy: &Policy) -> Res
                 .filter(|page| page.copy.is_some())
                 .for_each(|page| tripwire::cross("store", &page.url));
         }
-        store.write_visits(by_site, policy)
+        store.write_visits(by_site, filing, policy)
     };
     catch_unwind(AssertUnwindSafe(|| store.write(write))).unwrap_or(Err(Error::Panicked))
 }

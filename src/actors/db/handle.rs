@@ -1,6 +1,7 @@
 //! How the other actors reach the DbActor.
 
 use super::backlog::{Backlog, Parcel};
+use super::checkpoints::{self, LogLimit};
 use super::{Answer, Chore, Command, Commit, DbActor, Question};
 use crate::actors::lane;
 use crate::actors::scheduler::SchedulerActor;
@@ -69,8 +70,14 @@ impl Db {
             questions: Default::default(),
             is_working: false,
             is_ticking: false,
+            is_filing: false,
         });
         Self { actor, tray }
+    }
+
+    /// `store` is a second connection to the same SQLite file.
+    pub fn start_checkpoints(&self, store: Store, limit: LogLimit) {
+        checkpoints::start(store, limit, self.clone());
     }
 
     fn leave(&self, add: impl FnOnce(&mut Items)) {

@@ -5,8 +5,10 @@
 //! write fails nothing is thrown away: hosts are refused their commits, so no request leaves, until it works.
 
 mod backlog;
+mod checkpoints;
 mod handle;
 
+pub use checkpoints::LogLimit;
 pub use handle::Db;
 
 use super::scheduler::{Event, SchedulerActor};
@@ -25,6 +27,8 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_millis(20);
 const RETRY: Duration = Duration::from_millis(500);
 const QUESTIONS_IN_A_GROUP: usize = 32;
+/// Filing deferred links takes about a quarter of the writer's time.
+const LINKS_FILED_IN_A_TICK: usize = 1000;
 
 pub struct DbActor {
     store: Store,
@@ -37,6 +41,8 @@ pub struct DbActor {
     questions: VecDeque<Question>,
     is_working: bool,
     is_ticking: bool,
+    /// Deferred links may be waiting.
+    is_filing: bool,
 }
 
 /// Gives the answer, to be sent once the transaction is committed.
@@ -73,6 +79,10 @@ enum Chore {
 
 impl Actor for DbActor {
     type Context = Context<Self>;
+
+    fn started(&mut self, context: &mut Context<Self>) {
+        self.file_later(context);
+    }
 }
 
 impl DbActor {
@@ -160,6 +170,23 @@ impl DbActor {
         }
     }
 
+    fn file_later(&mut self, context: &mut Context<Self>) {
+        if std::mem::replace(&mut self.is_filing, true) {
+            return;
+        }
+        context.run_later(TICK, |db, context| {
+            db.is_filing = false;
+            let file = |db: &mut Self| {
+                db.store
+                    .write(|store| store.file_some_deferred(LINKS_FILED_IN_A_TICK, &db.policy))
+            };
+            // After a failure, each site's links are still filed when it needs them.
+            if db.backlog.is_behind() || db.attempt(file).unwrap_or(false) {
+                db.file_later(context);
+            }
+        });
+    }
+
     fn tick_later(&mut self, wait: Duration, context: &mut Context<Self>) {
         if std::mem::replace(&mut self.is_ticking, true) {
             return;
@@ -167,6 +194,9 @@ impl DbActor {
         context.run_later(wait, |db, context| {
             db.is_ticking = false;
             db.tray.disarm();
+            if db.backlog.take_has_been_behind() {
+                db.file_later(context);
+            }
             match db.commit(Backlog::ripe) {
                 Err(_) => db.tick_later(RETRY, context),
                 Ok(()) if db.backlog.is_empty() => {}

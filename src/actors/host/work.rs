@@ -141,7 +141,7 @@ impl Host {
         if self.head.pages.is_empty() || draw.unread_first != self.head.unread_first {
             let Some(head) = Box::pin(
                 self.desk
-                    .ask(move |store, name, _| store.draw(name.id(), draw, clock::now())),
+                    .ask(move |store, name, policy| store.draw(name, draw, policy, clock::now())),
             )
             .await
             else {
@@ -330,7 +330,7 @@ impl Host {
                 Rest::NothingDue | Rest::Held(Hold::CapReached | Hold::Window)
             );
         let draw = self.draw(clock::now());
-        let retire = move |store: &mut Store, name: &SiteName, _: &Policy| {
+        let retire = move |store: &mut Store, name: &SiteName, policy: &Policy| {
             if is_done {
                 store.judge_yield(name, clock::now())?;
             }
@@ -343,7 +343,7 @@ impl Host {
             };
             Ok((
                 wake_at,
-                may_have_more && !store.draw(name.id(), draw, now)?.pages.is_empty(),
+                may_have_more && !store.draw(name, draw, policy, now)?.pages.is_empty(),
             ))
         };
         let (wake_at, has_more) = self.desk.ask(retire).await.unwrap_or((Time::NEVER, false));

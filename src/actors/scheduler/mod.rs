@@ -12,6 +12,7 @@ use super::notify::Notifier;
 use super::shared::Shared;
 use crate::conduct::Time;
 use crate::policy::{SiteId, SiteName};
+use crate::store::Store;
 use actix::prelude::*;
 use actix_rt::ArbiterHandle;
 use pass::{Pass, PassReport};
@@ -161,6 +162,11 @@ impl SchedulerActor {
         let (shared, pass) = (self.shared.clone(), self.pass.take());
         let finish = async move {
             let left = upkeep::leave(&shared).await;
+            // A person may now copy the file alone. If this fails, the log still holds everything.
+            let _ = shared
+                .db
+                .command(|store| store.read(Store::empty_log))
+                .await;
             notifier.finish().await;
             let report = left.map(|()| pass.map(Pass::report).unwrap_or_default());
             let _ = done.send(

@@ -10,6 +10,7 @@ use crate::conduct::origin::Origin;
 use crate::conduct::outcome::Outcome;
 use crate::conduct::page::Purpose;
 use crate::policy::{Overrides, Policy, SiteName, digest};
+use crate::store::Filing;
 use crate::store::Store;
 use crate::store::decisions::{Author, Decision};
 use crate::store::ledger::{Request, Turn, first_id_at};
@@ -130,7 +131,7 @@ impl Ledger {
             ..Visit::new(self.site.clone(), None, self.now)
         };
         self.store
-            .write(|store| store.write_visits(&[&[visit]], &self.policy))
+            .write(|store| store.write_visits(&[&[visit]], Filing::AtOnce, &self.policy))
             .unwrap();
     }
 

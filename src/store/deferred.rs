@@ -1,0 +1,280 @@
+//! Links that wait to be filed in their site's frontier.
+//!
+//! When thousands of sites each bring a long list at once, a row for each link would hold every request up. So a
+//! writer that is behind files the start of a list, and commits the rest as one packed row. That row is filed when
+//! the writer has time, or as soon as its site has nothing else unread. A site has one such row at most.
+
+use super::packed::{pack, unpack};
+use super::schema::{deferred_links, sites};
+use super::{Found, Result, Store};
+use crate::conduct::Time;
+use crate::conduct::normal_form::PageKey;
+use crate::conduct::page::{Page, Purpose, Rank};
+use crate::policy::{Policy, SiteId, SiteName};
+use diesel::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+/// So many of a list's links are filed at once. It is also the fewest that are worth packing.
+const AT_HAND: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Filing {
+    AtOnce,
+    MayWait,
+}
+
+/// The stored form: URL, purpose, depth, parent, lastmod, and whether it is promising.
+#[derive(Deserialize, Serialize)]
+struct Waiting<'a>(
+    Cow<'a, str>,
+    Purpose,
+    u16,
+    Option<PageKey>,
+    Option<i64>,
+    bool,
+);
+
+impl<'a> Waiting<'a> {
+    fn of(link: &'a Found) -> Self {
+        Self(
+            link.url.as_str().into(),
+            link.purpose,
+            link.depth,
+            link.parent,
+            link.lastmod.map(|time| time.0),
+            link.is_promising,
+        )
+    }
+
+    fn found(self) -> Found {
+        let Self(url, purpose, depth, parent, lastmod, is_promising) = self;
+        Found {
+            depth,
+            parent,
+            lastmod: lastmod.map(Time),
+            is_promising,
+            ..Found::new(url.into(), purpose)
+        }
+    }
+}
+
+batch_row!(DeferredRow for deferred_links key "site" updates [] {
+    site: i64,
+    found_at: i64,
+    links: Vec<u8>,
+});
+
+impl Store {
+    /// Gives the links that must still be filed now.
+    pub(super) fn defer_links<'a>(
+        &mut self,
+        site: &SiteName,
+        links: Vec<&'a Found>,
+        now: Time,
+    ) -> Result<Vec<&'a Found>> {
+        if links.len() < 2 * AT_HAND || self.has_deferred(site.id())? {
+            return Ok(links);
+        }
+        let mut plain = 0;
+        let (later, at_once) = links.into_iter().partition(|link| {
+            let is_plain = link.purpose == Purpose::Page && link.rank == Rank::Unread;
+            plain += usize::from(is_plain);
+            is_plain && plain > AT_HAND
+        });
+        self.write_deferred(site, later, now)?;
+        Ok(at_once)
+    }
+
+    fn write_deferred(&mut self, site: &SiteName, mut links: Vec<&Found>, now: Time) -> Result<()> {
+        let taken_down = self.takedowns(site)?;
+        links.retain(|link| !taken_down.covers(&link.url));
+        if !links.is_empty() {
+            let links: Vec<_> = links.into_iter().map(Waiting::of).collect();
+            self.insert_all(&[DeferredRow {
+                site: site.id(),
+                found_at: now.0,
+                links: pack(&links),
+            }])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_deferred(&mut self, site: SiteId) -> Result<bool> {
+        Ok(count!(self, deferred_links::table.find(site))? > 0)
+    }
+
+    /// Removes the site's row, and gives what it held.
+    pub(super) fn take_deferred(&mut self, site: SiteId) -> Result<Option<(Time, Vec<Found>)>> {
+        use deferred_links::{found_at, links};
+        let row = diesel::delete(deferred_links::table.find(site));
+        let row: Option<(i64, Vec<u8>)> = find!(self, row.returning((found_at, links)))?;
+        row.map(|(time, packed)| Ok((Time(time), unpack_links(&packed)?)))
+            .transpose()
+    }
+
+    /// Gives the number of links that were waiting.
+    pub(super) fn file_deferred(&mut self, site: &SiteName, policy: &Policy) -> Result<usize> {
+        let Some((found_at, links)) = self.take_deferred(site.id())? else {
+            return Ok(0);
+        };
+        // `add_links` counts their places back from the time, and they follow those that were filed at once.
+        let last_place = Time(found_at.0 + links.len() as i64);
+        self.add_links(site, links.iter().collect(), policy, last_place)?;
+        Ok(links.len())
+    }
+
+    /// Files about `most` links of sites that no other worker holds. Returns true if more may be waiting.
+    pub fn file_some_deferred(&mut self, most: usize, policy: &Policy) -> Result<bool> {
+        let ours = deferred_links::table
+            .inner_join(sites::table.on(sites::id.eq(deferred_links::site)))
+            .filter(sites::holder.is_null().or(sites::holder.eq(self.own_id())))
+            .order(deferred_links::site);
+        let mut filed = 0;
+        while filed < most {
+            let name: Option<String> = find!(self, ours.limit(1).select(sites::name))?;
+            let Some(name) = name else { return Ok(false) };
+            filed += self.file_deferred(&SiteName::stored(&name), policy)?.max(1);
+        }
+        Ok(true)
+    }
+
+    /// After a takedown.
+    pub(super) fn sift_deferred(&mut self, site: &SiteName) -> Result<()> {
+        match self.take_deferred(site.id())? {
+            Some((found_at, links)) => self.write_deferred(site, links.iter().collect(), found_at),
+            None => Ok(()),
+        }
+    }
+
+    /// As `page`, and also a page whose link is not yet filed.
+    pub fn known_page(&mut self, site: SiteId, key: PageKey) -> Result<Option<Page>> {
+        use deferred_links::{found_at, links};
+        // This is read first, so that a link which is filed meanwhile is not missed.
+        let row: Option<(i64, Vec<u8>)> = find!(
+            self,
+            deferred_links::table.find(site).select((found_at, links))
+        )?;
+        let (time, packed) = match (self.page(site, key)?, row) {
+            (None, Some(row)) => row,
+            (page, _) => return Ok(page),
+        };
+        let link = unpack_links(&packed)?
+            .into_iter()
+            .find(|link| link.key == key);
+        Ok(link.map(|link| Page {
+            depth: link.depth,
+            parent: link.parent,
+            ..Page::new(link.url, link.purpose, Time(time))
+        }))
+    }
+}
+
+fn unpack_links(packed: &[u8]) -> Result<Vec<Found>> {
+    let links: Vec<Waiting> = unpack(packed)?;
+    Ok(links.into_iter().map(Waiting::found).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::conduct::frontier::Draw;
+    use crate::conduct::normal_form::key;
+    use crate::store::decisions::{Author, Decision};
+    use crate::store::visits::Visit;
+
+    const NOW: Time = Time(1_800_000_000_000_000);
+    const HOME: &str = "https://shop.example/";
+
+    struct Shop(Store, Policy, SiteName);
+
+    fn url(number: usize) -> String {
+        format!("{HOME}{number}")
+    }
+
+    impl Shop {
+        /// Its home page has been read by a writer that was behind, and gave 100 links.
+        fn new() -> Self {
+            let store = Store::create(":memory:").unwrap();
+            let mut shop = Self(store, Policy::default(), HOME.parse().unwrap());
+            shop.decide(Decision::Add { url: HOME.into() });
+            assert_eq!(shop.read_head(), [HOME]);
+            shop.find(0..100, NOW);
+            assert_eq!(shop.filed(), 1 + AT_HAND);
+            shop
+        }
+
+        fn decide(&mut self, decision: Decision) {
+            (self.0.decide(&decision, &Author::default(), &self.1, NOW)).unwrap();
+        }
+
+        fn write(&mut self, visit: Visit) {
+            let write =
+                |store: &mut Store| store.write_visits(&[&[visit]], Filing::MayWait, &self.1);
+            self.0.write(write).unwrap();
+        }
+
+        fn find(&mut self, numbers: std::ops::Range<usize>, at: Time) {
+            let link = |number| Found {
+                depth: 1,
+                parent: Some(key(HOME)),
+                ..Found::new(url(number), Purpose::Page)
+            };
+            self.write(Visit {
+                links: numbers.map(link).collect(),
+                ..Visit::new(self.2.clone(), None, at)
+            });
+        }
+
+        fn filed(&mut self) -> usize {
+            let pages = super::super::schema::pages::table;
+            count!(self.0, pages).unwrap() as usize
+        }
+
+        fn read_head(&mut self) -> Vec<String> {
+            let draw = Draw::new(Default::default(), (0, 0), 10_000);
+            let later = NOW + crate::conduct::HOUR;
+            let head = self.0.draw(&self.2, draw, &self.1, later).unwrap();
+            let urls = head.pages.iter().map(|page| page.url.clone()).collect();
+            for mut page in head.pages {
+                (page.rank, page.due) = (Rank::Rest, Time::NEVER);
+                self.write(Visit::new(self.2.clone(), Some(page), NOW));
+            }
+            urls
+        }
+    }
+
+    #[test]
+    fn a_site_that_runs_out_of_pages_gets_the_rest_in_order() {
+        let mut shop = Shop::new();
+        let first = shop.read_head();
+        assert!(shop.0.next_due(shop.2.id()).unwrap() <= NOW);
+        let all: Vec<_> = (0..100).map(url).collect();
+        assert_eq!([first, shop.read_head()].concat(), all);
+        assert_eq!(shop.0.next_due(shop.2.id()).unwrap(), Time::NEVER);
+    }
+
+    #[test]
+    fn a_second_list_is_filed_at_once_and_the_first_keeps_its_place() {
+        let mut shop = Shop::new();
+        shop.find(100..200, NOW + crate::conduct::MINUTE);
+        assert_eq!(shop.filed(), 101 + AT_HAND);
+        assert!(!shop.0.file_some_deferred(1000, &shop.1).unwrap());
+        assert_eq!(shop.read_head(), (0..200).map(url).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_waiting_link_is_known_until_it_is_taken_down_or_erased() {
+        let mut shop = Shop::new();
+        let parent_of = |shop: &mut Shop, number| {
+            let page = shop.0.known_page(shop.2.id(), key(&url(number))).unwrap();
+            page.and_then(|page| page.parent)
+        };
+        shop.decide(Decision::Takedown { url: url(50) });
+        assert_eq!(parent_of(&mut shop, 50), None);
+        assert_eq!(parent_of(&mut shop, 51), Some(key(HOME)));
+        let site = shop.2.clone();
+        shop.decide(Decision::Remove { site, erase: true });
+        assert_eq!(parent_of(&mut shop, 51), None);
+    }
+}

@@ -1,0 +1,55 @@
+//! Moving SQLite's write-ahead log into the database file.
+
+use super::{Result, Store};
+use diesel::prelude::*;
+use diesel::sql_types::Integer;
+use std::time::{Duration, Instant};
+
+/// SQLite does not wait for another connection's checkpoint, so `empty_log` does, for this long.
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
+
+/// Both counts are of pages, and are -1 while another checkpoint runs.
+#[derive(QueryableByName)]
+struct Checkpoint {
+    #[diesel(sql_type = Integer)]
+    busy: i32,
+    #[diesel(sql_type = Integer)]
+    log: i32,
+    #[diesel(sql_type = Integer)]
+    checkpointed: i32,
+}
+
+impl Store {
+    fn checkpoint(&mut self, mode: &str) -> Result<Checkpoint> {
+        let pragma = diesel::sql_query(format!("PRAGMA wal_checkpoint({mode})"));
+        Ok(on!(self, |connection| pragma.get_result(connection))?)
+    }
+
+    /// The pages that are in the log alone.
+    pub fn pages_in_log(&mut self) -> Result<u32> {
+        let counts = self.checkpoint("NOOP")?;
+        Ok(counts.log.abs_diff(counts.checkpointed))
+    }
+
+    /// Copies what it can without waiting for anybody. Once all is copied, the next write starts the log afresh.
+    pub fn copy_log(&mut self) -> Result<()> {
+        self.checkpoint("PASSIVE").map(drop)
+    }
+
+    /// Leaves everything in the database file. False if a reader is in the way: a long export must not hold the
+    /// crawl up.
+    pub fn empty_log(&mut self) -> Result<bool> {
+        if !self.is_sqlite() {
+            return Ok(true);
+        }
+        let began = Instant::now();
+        self.execute("PRAGMA busy_timeout = 1000")?;
+        let mut done = self.checkpoint("TRUNCATE")?;
+        while done.busy != 0 && done.log < 0 && began.elapsed() < LONGEST_WAIT {
+            std::thread::sleep(Duration::from_millis(5));
+            done = self.checkpoint("TRUNCATE")?;
+        }
+        self.execute("PRAGMA busy_timeout = 10000")?;
+        Ok(done.busy == 0)
+    }
+}
