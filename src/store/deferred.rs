@@ -5,7 +5,7 @@
 //! the writer has time, or as soon as its site has nothing else unread. A site has one such row at most.
 
 use super::packed::{pack, unpack};
-use super::schema::{deferred_links, sites};
+use super::schema::deferred_links;
 use super::{Found, Result, Store};
 use crate::conduct::Time;
 use crate::conduct::normal_form::PageKey;
@@ -124,19 +124,34 @@ impl Store {
         Ok(links.len())
     }
 
-    /// Files about `most` links of sites that no other worker holds. Returns true if more may be waiting.
-    pub fn file_some_deferred(&mut self, most: usize, policy: &Policy) -> Result<bool> {
-        let ours = deferred_links::table
-            .inner_join(sites::table.on(sites::id.eq(deferred_links::site)))
-            .filter(sites::holder.is_null().or(sites::holder.eq(self.own_id())))
-            .order(deferred_links::site);
+    /// Files about `most` links, of the sites from `from` on that no other worker holds. Gives the site with which
+    /// to go on, if there is one.
+    pub fn file_some_deferred(
+        &mut self,
+        mut from: SiteId,
+        most: usize,
+        policy: &Policy,
+    ) -> Result<Option<SiteId>> {
+        use deferred_links::{site, table};
         let mut filed = 0;
-        while filed < most {
-            let name: Option<String> = find!(self, ours.limit(1).select(sites::name))?;
-            let Some(name) = name else { return Ok(false) };
-            filed += self.file_deferred(&SiteName::stored(&name), policy)?.max(1);
+        loop {
+            let next = table.filter(site.ge(from)).order(site).limit(1);
+            let next: Option<SiteId> = find!(self, next.select(site))?;
+            let Some(id) = next.filter(|_| filed < most) else {
+                return Ok(next);
+            };
+            let row = self
+                .site(id)?
+                .filter(|row| row.holder.is_none() || row.holder == self.own_id());
+            filed += match row {
+                Some(row) => self.file_deferred(&SiteName::stored(&row.name), policy)?,
+                None => AT_HAND,
+            };
+            let Some(after) = id.checked_add(1) else {
+                return Ok(None);
+            };
+            from = after;
         }
-        Ok(true)
     }
 
     /// After a takedown.
@@ -259,7 +274,8 @@ mod tests {
         let mut shop = Shop::new();
         shop.find(100..200, NOW + crate::conduct::MINUTE);
         assert_eq!(shop.filed(), 101 + AT_HAND);
-        assert!(!shop.0.file_some_deferred(1000, &shop.1).unwrap());
+        let more = shop.0.file_some_deferred(SiteId::MIN, 1000, &shop.1);
+        assert_eq!(more.unwrap(), None);
         assert_eq!(shop.read_head(), (0..200).map(url).collect::<Vec<_>>());
     }
 

@@ -41,7 +41,7 @@ pub struct DbActor {
     questions: VecDeque<Question>,
     is_working: bool,
     is_ticking: bool,
-    /// Deferred links may be waiting.
+
     is_filing: bool,
 }
 
@@ -81,7 +81,7 @@ impl Actor for DbActor {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        self.file_later(context);
+        self.file_later(SiteId::MIN, context);
     }
 }
 
@@ -170,21 +170,33 @@ impl DbActor {
         }
     }
 
-    fn file_later(&mut self, context: &mut Context<Self>) {
-        if std::mem::replace(&mut self.is_filing, true) {
-            return;
-        }
-        context.run_later(TICK, |db, context| {
-            db.is_filing = false;
+    /// Files a few deferred links in each tick, once through all the sites, and again if more were deferred meanwhile.
+    fn file_later(&mut self, from: SiteId, context: &mut Context<Self>) {
+        self.is_filing = true;
+        context.run_later(TICK, move |db, context| {
             let file = |db: &mut Self| {
-                db.store
-                    .write(|store| store.file_some_deferred(LINKS_FILED_IN_A_TICK, &db.policy))
+                db.store.write(|store| {
+                    store.file_some_deferred(from, LINKS_FILED_IN_A_TICK, &db.policy)
+                })
             };
             // After a failure, each site's links are still filed when it needs them.
-            if db.backlog.is_behind() || db.attempt(file).unwrap_or(false) {
-                db.file_later(context);
+            let next = if db.backlog.is_behind() {
+                Some(from)
+            } else {
+                db.attempt(file).ok().flatten()
+            };
+            db.is_filing = false;
+            match next {
+                Some(next) => db.file_later(next, context),
+                None => db.resume_filing(context),
             }
         });
+    }
+
+    fn resume_filing(&mut self, context: &mut Context<Self>) {
+        if !self.is_filing && self.backlog.take_has_been_behind() {
+            self.file_later(SiteId::MIN, context);
+        }
     }
 
     fn tick_later(&mut self, wait: Duration, context: &mut Context<Self>) {
@@ -194,9 +206,7 @@ impl DbActor {
         context.run_later(wait, |db, context| {
             db.is_ticking = false;
             db.tray.disarm();
-            if db.backlog.take_has_been_behind() {
-                db.file_later(context);
-            }
+            db.resume_filing(context);
             match db.commit(Backlog::ripe) {
                 Err(_) => db.tick_later(RETRY, context),
                 Ok(()) if db.backlog.is_empty() => {}
