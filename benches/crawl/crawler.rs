@@ -2,8 +2,11 @@
 
 use crate::process::Process;
 use crate::server::Server;
+use diesel::prelude::*;
+use houseguest::conduct::Time;
 use houseguest::policy::{Overrides, Policy};
 use houseguest::store::Store;
+use houseguest::store::schema::sites;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -11,9 +14,10 @@ pub struct Crawler(tempfile::TempDir);
 
 pub struct Run {
     pub pages: usize,
-    cpu: f64,
-    peak: u64,
+    pub cpu: f64,
+    pub peak: u64,
     first_request: Duration,
+    wall: Duration,
 }
 
 impl std::fmt::Display for Run {
@@ -23,11 +27,13 @@ impl std::fmt::Display for Run {
             cpu,
             peak,
             first_request,
+            wall,
         } = self;
         write!(
             out,
-            "{pages} pages, {:.0} a CPU-second, {peak} MB, first request after {first_request:.0?}",
-            *pages as f64 / cpu
+            "{pages} pages, {:.0} a CPU-second, {:.1} cores, {peak} MB, first request after {first_request:.0?}",
+            *pages as f64 / cpu,
+            cpu / wall.as_secs_f64()
         )
     }
 }
@@ -35,11 +41,11 @@ impl std::fmt::Display for Run {
 impl Crawler {
     pub fn new(settings: &str, delay: usize, seeds: &[String]) -> Self {
         let crawler = Self(tempfile::tempdir().unwrap());
-        // All the sites have one address, so its floor is off. Names under .localhost need no name server.
+        // All the sites have one address, so its floor is off.
         let policy = format!(
             "identity = {{ name = 'BenchBot', contact = 'bot@example.org' }}
-             network = {{ allow = ['127.0.0.1'], nameservers = ['127.0.0.1:53'] }}
-             politeness.min_delay = '{delay}s'\npoliteness.address_delay = '0s'\npoliteness.daily_cap = 1000000\n{settings}"
+             network = {{ allow = ['127.0.0.1'], nameservers = ['{}'] }}
+             politeness.min_delay = '{delay}s'\npoliteness.address_delay = '0s'\npoliteness.daily_cap = 1000000\n{settings}", crate::names::start()
         );
         std::fs::write(crawler.path("houseguest.toml"), policy).unwrap();
         std::fs::write(crawler.path("seeds.txt"), seeds.join("\n")).unwrap();
@@ -71,21 +77,46 @@ impl Crawler {
         }
     }
 
+    /// As after a night's work, no site has anything due.
+    pub fn rest_all(&self) {
+        let mut connection =
+            SqliteConnection::establish(&self.path("houseguest.db").to_string_lossy()).unwrap();
+        let rest = diesel::update(sites::table).set(sites::wake_at.eq(Time::NEVER.0));
+        rest.execute(&mut connection).unwrap();
+    }
+
     pub fn start(&self, args: &[&str]) -> Process {
         Process::start(self.0.path(), args)
     }
 
     pub fn crawl(&self, server: &Server, options: &[&str]) -> Run {
-        let (began, mut process) = (
-            Instant::now(),
-            self.start(&[&["crawl", "--seeds", "seeds.txt"], options].concat()),
-        );
+        self.run(
+            server,
+            &[&["crawl", "--seeds", "seeds.txt"], options].concat(),
+        )
+    }
+
+    /// How long `serve` takes to send its first request, and its peak megabytes until a second later.
+    pub fn serve_briefly(&self, server: &Server) -> (Duration, u64) {
+        let (began, mut process) = (Instant::now(), self.start(&["serve"]));
+        loop {
+            std::thread::sleep(Duration::from_secs(1));
+            if let Some(first) = server.take_log().first {
+                return (first - began, process.stop().1);
+            }
+        }
+    }
+
+    pub fn run(&self, server: &Server, args: &[&str]) -> Run {
+        server.take_log();
+        let (began, mut process) = (Instant::now(), self.start(args));
         let (cpu, peak) = process.wait();
         let log = server.take_log();
         Run {
             pages: log.pages,
             cpu,
             peak,
+            wall: began.elapsed(),
             first_request: log.first.map_or(Duration::MAX, |first| first - began),
         }
     }

@@ -3,13 +3,17 @@
 //!     cargo bench --bench crawl -- speed [FOLDER] [SITES]        pages per CPU-second under each way of keeping
 //!     cargo bench --bench crawl -- fleet [SITES] [DELAY] [SECS]  pace, memory, and how fast `ctl` answers
 //!     cargo bench --bench crawl -- scale [URLS] [SITES]          start-up and cost on a large database
+//!     cargo bench --bench crawl -- wide                          sitemaps, robots.txt and names, at two sizes
 //!
 //! With `HOUSEGUEST_DATABASE` set to a migrated, empty PostgreSQL database, `fleet` runs on that.
 
 mod crawler;
 #[path = "../process/mod.rs"]
 mod process;
+mod names;
+mod pages;
 mod server;
+mod wide;
 
 use crawler::Crawler;
 use server::Server;
@@ -31,12 +35,13 @@ fn main() {
         "speed" => speed(args.get(1).map(String::as_str), number(2, 20)),
         "fleet" => fleet(number(1, 10_000), number(2, 3), number(3, 45)),
         "scale" => scale(number(1, 5_000_000), number(2, 1_000_000)),
-        other => panic!("{other} is not speed, fleet or scale"),
+        "wide" => wide::run(),
+        other => panic!("{other} is not speed, fleet, scale or wide"),
     }
 }
 
 fn speed(folder: Option<&str>, sites: usize) {
-    let server = Server::start(folder);
+    let server = Server::start(|_| folder.map_or_else(pages::made_up, pages::of_folder));
     let ways = [
         ("catalog", "preset = 'catalog'"),
         ("events", "preset = 'events'"),
@@ -52,7 +57,7 @@ fn speed(folder: Option<&str>, sites: usize) {
         ("revisits", "preset = 'catalog'\nschedule.revisit = '20s'"),
     ];
     for (name, settings) in ways {
-        let crawler = Crawler::new(settings, 0, &server.seeds("site", sites));
+        let crawler = Crawler::new(settings, 0, &server.seeds("localhost", sites));
         let mut run = crawler.crawl(&server, &[]);
         if name == "revisits" {
             std::thread::sleep(Duration::from_secs(20));
@@ -66,9 +71,9 @@ fn speed(folder: Option<&str>, sites: usize) {
 }
 
 fn fleet(sites: usize, delay: usize, seconds: usize) {
-    let server = Server::start(None);
+    let server = Server::start(|_| pages::made_up());
     let entries: String = server
-        .seeds("site", sites)
+        .seeds("localhost", sites)
         .iter()
         .map(|seed| format!("[[site]]\nurl = '{seed}'\n"))
         .collect();
@@ -127,17 +132,32 @@ fn fleet(sites: usize, delay: usize, seconds: usize) {
 }
 
 fn scale(urls: usize, sites: usize) {
-    let server = Server::start(None);
-    let (one, twenty) = (server.seeds("site", 1), server.seeds("site", 20));
-    let pages = ["--max-pages", "20000"];
+    let server = Server::start(|_| pages::made_up());
+    let (one, twenty) = (server.seeds("localhost", 1), server.seeds("localhost", 20));
+    let limit = ["--max-pages", "20000"];
     for (name, known) in [("20,000 URLs", 20_000), ("many URLs", urls)] {
         let crawler = Crawler::new("preset = 'catalog'", 0, &one);
-        crawler.know((0..known).map(|number| format!("{}wide/{}", one[0], server::word(number))));
-        println!("{name:14}{}", crawler.crawl(&server, &pages));
+        crawler.know((0..known).map(|number| format!("{}wide/{}", one[0], pages::word(number))));
+        println!("{name:14}{}", crawler.crawl(&server, &limit));
+        let (first, peak) = crawler.serve_briefly(&server);
+        println!(
+            "{:14}serve's first request after {first:.0?}, {peak} MB",
+            ""
+        );
     }
     for (name, known) in [("20 sites", 0), ("many sites", sites)] {
         let crawler = Crawler::new("preset = 'catalog'", 0, &twenty);
-        crawler.know(server.seeds("idle", known).into_iter());
-        println!("{name:14}{}", crawler.crawl(&server, &pages));
+        crawler.know(server.seeds("idle.localhost", known).into_iter());
+        crawler.rest_all();
+        println!("{name:14}{}", crawler.crawl(&server, &limit));
+        let (first, peak) = crawler.serve_briefly(&server);
+        println!(
+            "{:14}serve's first request after {first:.0?}, {peak} MB",
+            ""
+        );
     }
+    let crawler = Crawler::new("preset = 'catalog'", 3, &[]);
+    crawler.know(server.seeds("localhost", sites).into_iter());
+    let run = crawler.run(&server, &["crawl", "--max-time", "30s"]);
+    println!("{:14}{run}", "all of them due");
 }

@@ -1,13 +1,11 @@
-//! Any number of sites on one loopback port, all with the same pages: a folder's, or made-up ones.
+//! Any number of sites on one loopback port, all with the same pages.
 
+use crate::pages::Pages;
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpSocket, TcpStream};
-
-const MADE_UP_PAGES: usize = 1200;
 
 #[derive(Default)]
 pub struct Log {
@@ -23,34 +21,16 @@ pub struct Server {
     log: Arc<Mutex<Log>>,
 }
 
-type Pages = HashMap<String, Vec<u8>>;
-
 impl Server {
-    pub fn start(folder: Option<&str>) -> Self {
-        let mut pages = Pages::new();
-        match folder {
-            Some(folder) => read_folder(Path::new(folder), "", &mut pages),
-            None => pages.extend(
-                (0..MADE_UP_PAGES).map(|number| (format!("/{}", word(number)), made_up(number))),
-            ),
-        }
-        if !pages.contains_key("/") {
-            let links: String = pages
-                .keys()
-                .take(if folder.is_some() { usize::MAX } else { 100 })
-                .map(|path| format!("<a href='{path}'>more</a>"))
-                .collect();
-            pages.insert(
-                "/".into(),
-                reply(format!("<!doctype html>{links}").as_bytes()),
-            );
-        }
+    /// `pages` is told the port.
+    pub fn start(pages: impl FnOnce(u16) -> Pages) -> Self {
         let socket = TcpSocket::new_v4().unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let server = Self {
             port: socket.local_addr().unwrap().port(),
             log: Arc::default(),
         };
+        let pages = pages(server.port);
         let (log, pages) = (server.log.clone(), Arc::new(pages));
         std::thread::spawn(move || {
             actix_rt::System::new().block_on(async {
@@ -63,9 +43,10 @@ impl Server {
         server
     }
 
-    pub fn seeds(&self, name: &str, count: usize) -> Vec<String> {
+    /// Names under `localhost` need no name server.
+    pub fn seeds(&self, domain: &str, count: usize) -> Vec<String> {
         (0..count)
-            .map(|number| format!("http://{name}{number}.localhost:{}/", self.port))
+            .map(|number| format!("http://site{number}.{domain}:{}/", self.port))
             .collect()
     }
 
@@ -123,51 +104,4 @@ impl Log {
             *shortest = (now - last).min(*shortest);
         }
     }
-}
-
-fn reply(body: &[u8]) -> Vec<u8> {
-    [format!("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nETag: \"1\"\r\nContent-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat()
-}
-
-fn read_folder(folder: &Path, path: &str, pages: &mut Pages) {
-    for entry in std::fs::read_dir(folder)
-        .expect("a folder of pages")
-        .flatten()
-    {
-        let (file, path) = (
-            entry.path(),
-            format!("{path}/{}", entry.file_name().display()),
-        );
-        if file.is_dir() {
-            read_folder(&file, &path, pages);
-        } else if path.ends_with(".html") {
-            pages.insert(path, reply(&std::fs::read(file).unwrap()));
-        }
-    }
-}
-
-/// A number in letters, since URLs that differ only by a counter would be taken for a trap.
-pub fn word(number: usize) -> String {
-    number
-        .to_string()
-        .bytes()
-        .map(|digit| char::from(digit - b'0' + b'a'))
-        .collect()
-}
-
-/// About 14 KB, with 20 links.
-fn made_up(number: usize) -> Vec<u8> {
-    let mut random = fastrand::Rng::with_seed(number as u64);
-    let mut paragraph = |link: usize| {
-        let words: Vec<_> = (0..130).map(|_| word(random.usize(..5000))).collect();
-        format!(
-            "<div class='part'><p>{}.</p><a href='/{}'>more</a></div>\n",
-            words.join(" "),
-            word(link % MADE_UP_PAGES)
-        )
-    };
-    let body: String = (0..20)
-        .map(|link| paragraph(if link < 10 { link } else { number * 7 + link }))
-        .collect();
-    reply(format!("<!doctype html><title>Page</title>{body}").as_bytes())
 }

@@ -40,6 +40,14 @@ fn respell<'a>(text: &'a str, special: &[u8]) -> Cow<'a, str> {
 
 /// Whether a compiled pattern matches the start of a target. Linear: each piece takes its first place.
 pub fn matches(pattern: &str, target: &str) -> bool {
+    // A file may have thousands of rules, and most part from the target within a few bytes.
+    let mut pairs = pattern.bytes().zip(target.bytes());
+    if pairs
+        .find(|(ours, theirs)| ours != theirs)
+        .is_some_and(|(ours, _)| ours != b'*')
+    {
+        return false;
+    }
     let (pattern, anchored) = pattern
         .strip_suffix('$')
         .map_or((pattern, false), |body| (body, true));

@@ -3,13 +3,17 @@
 
 use super::normal_form::{escape, escaped_byte};
 use super::pattern;
+use crate::policy::Policy;
 use robotstxt::RobotsParseHandler;
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 use url::Url;
 
 /// Only this much of a file is read (RFC 9309 asks for 500 KiB at least).
 pub const MAX_BYTES: usize = 512 * 1024;
 const MAX_SITEMAPS: usize = 1000;
+const MOST_SHELVED: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
@@ -90,6 +94,25 @@ impl Robots {
         self.signals
             .iter()
             .any(|signal| signal == "search=no" || signal == "search=n")
+    }
+}
+
+/// Files that were lately parsed, so that sites with the same file share it.
+#[derive(Default)]
+pub struct Shelf(HashMap<(i64, i64), Arc<Robots>>);
+
+impl Shelf {
+    pub fn get(&self, version: i64, policy: &Policy) -> Option<Arc<Robots>> {
+        self.0.get(&(version, policy.version)).cloned()
+    }
+
+    pub fn parse(&mut self, version: i64, body: &[u8], policy: &Policy) -> Arc<Robots> {
+        if self.0.len() >= MOST_SHELVED {
+            self.0.clear();
+        }
+        let parse = || Robots::parse(body, &policy.identity.agents()).into();
+        let entry = self.0.entry((version, policy.version));
+        entry.or_insert_with(parse).clone()
     }
 }
 

@@ -4,8 +4,9 @@ use super::normal_form::LONGEST_URL;
 use super::page::{Bar, Purpose};
 use super::pattern;
 use crate::policy::Site;
+use foldhash::HashSet;
 use serde::Deserialize;
-use std::collections::HashSet;
+
 use std::sync::LazyLock;
 use url::Url;
 

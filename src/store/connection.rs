@@ -3,10 +3,11 @@
 use super::Notice;
 use super::archiving::Archiving;
 use super::changes::Change;
-use super::robots::RobotsCache;
+
 use super::schema::crawl;
 use super::takedowns::{AnyTakedown, HashKey};
 use super::workers::Membership;
+use crate::conduct::robots::Shelf;
 use diesel::connection::{AnsiTransactionManager, SimpleConnection, TransactionManager};
 use diesel::prelude::*;
 use std::path::Path;
@@ -105,7 +106,7 @@ pub struct Store {
     pub(super) location: String,
     pub(super) hash_key: HashKey,
     pub(super) membership: Option<Membership>,
-    pub(super) robots: RobotsCache,
+    pub(super) robots: Shelf,
     pub(super) archiving: Archiving,
     /// These two belong to the open transaction.
     pub(super) changes: Vec<Change>,
@@ -151,7 +152,7 @@ impl Store {
             location: location.into(),
             hash_key: HashKey::default(),
             membership: None,
-            robots: RobotsCache::default(),
+            robots: Shelf::default(),
             archiving: Archiving::default(),
             changes: Vec::new(),
             notices: Vec::new(),

@@ -10,7 +10,7 @@ use crate::conduct::page::Bar;
 use crate::conduct::robots::Robots;
 use crate::policy::{Policy, SiteId, SiteName, digest};
 use diesel::prelude::*;
-use std::collections::HashMap;
+
 use std::sync::Arc;
 use url::Url;
 
@@ -48,10 +48,6 @@ batch_row!(Evidence<'a> for evidence key "site, url, version" updates [last_seen
     last_seen: i64,
 });
 
-/// Parsed files by version and policy, so that sites with the same file share it.
-#[derive(Default)]
-pub(super) struct RobotsCache(HashMap<(i64, i64), Arc<Robots>>);
-
 impl Store {
     /// A version of a robots.txt or of terms, as it was served.
     pub fn body(&mut self, version: i64) -> Result<Option<Vec<u8>>> {
@@ -62,24 +58,15 @@ impl Store {
     }
 
     fn parsed(&mut self, version: i64, policy: &Policy) -> Result<Option<Arc<Robots>>> {
-        if let Some(robots) = self.robots.0.get(&(version, policy.version)) {
-            return Ok(Some(robots.clone()));
+        if let Some(robots) = self.robots.get(version, policy) {
+            return Ok(Some(robots));
         }
-        let Some(body) = (if version == ABSENT {
+        let body = if version == ABSENT {
             Some(Vec::new())
         } else {
             self.body(version)?
-        }) else {
-            return Ok(None);
         };
-        let robots = Arc::new(Robots::parse(&body, &policy.identity.agents()));
-        if self.robots.0.len() >= 256 {
-            self.robots.0.clear();
-        }
-        self.robots
-            .0
-            .insert((version, policy.version), robots.clone());
-        Ok(Some(robots))
+        Ok(body.map(|body| self.robots.parse(version, &body, policy)))
     }
 
     pub(super) fn origins(&mut self, site: SiteId, policy: &Policy) -> Result<Vec<Origin>> {

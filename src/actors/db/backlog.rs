@@ -39,6 +39,8 @@ pub struct Backlog {
     urgent: Vec<SiteId>,
     visits: usize,
     bytes: usize,
+    /// When it last held too much.
+    last_full: Option<Instant>,
     has_been_behind: bool,
 }
 
@@ -71,10 +73,15 @@ impl Backlog {
             waiting.visits.push(visit);
             waiting.shares.extend(share);
         }
+        if self.bytes > MOST_BYTES {
+            self.last_full = Some(Instant::now());
+        }
     }
 
+    /// It stays so for a while, or the writer would spend all that it gained on filing links again.
     pub fn is_behind(&self) -> bool {
-        self.bytes > MOST_BYTES
+        self.last_full
+            .is_some_and(|time| time.elapsed() < LONGEST_WAIT)
     }
 
     /// Whether links may have been deferred since it was last asked.
@@ -88,7 +95,7 @@ impl Backlog {
 
     /// The next group to write at a tick.
     pub fn ripe(&self) -> Vec<SiteId> {
-        self.older_than(if self.visits <= TRICKLE || self.is_behind() {
+        self.older_than(if self.visits <= TRICKLE || self.bytes > MOST_BYTES {
             Duration::ZERO
         } else {
             LONGEST_WAIT

@@ -22,6 +22,7 @@ pub use seen::Seen;
 use super::db::Db;
 use crate::conduct::outcome::Outcome;
 use crate::conduct::page::Purpose;
+use crate::conduct::robots::Shelf;
 use crate::store::visits::Visit;
 use actix::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -29,6 +30,7 @@ use tokio::sync::oneshot;
 
 pub struct ParserActor {
     db: Db,
+    robots: Shelf,
 }
 
 /// Each host has one at most, which bounds the mailbox.
@@ -42,7 +44,10 @@ impl Actor for ParserActor {
 
 impl ParserActor {
     pub(super) fn new(db: Db) -> Self {
-        Self { db }
+        Self {
+            db,
+            robots: Shelf::default(),
+        }
     }
 
     pub(super) async fn ask(parser: &Addr<Self>, job: Box<Job>) -> Verdict {
@@ -56,7 +61,7 @@ impl ParserActor {
             super::tripwire::cross("parser", job.task.url.as_str());
         }
         match &job.task.target {
-            Target::Robots(ask) => robots::settle(job, ask),
+            Target::Robots(ask) => robots::settle(job, ask, &mut self.robots),
             Target::Page(page) if job.task.purpose == Purpose::Api => api::settle(job, page),
             Target::Page(_) => page::settle(job),
         }

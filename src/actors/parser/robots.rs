@@ -8,12 +8,12 @@ use crate::conduct::origin::{ABSENT, MAX_REDIRECTS, Origin};
 use crate::conduct::outcome::Outcome;
 use crate::conduct::pace::Ending;
 use crate::conduct::page::{Page, Purpose, Rank};
-use crate::conduct::robots::Robots;
+use crate::conduct::robots::{Robots, Shelf};
 use crate::extract;
 use crate::policy::{OnRefusal, Revisit, SiteName, digest};
 use crate::store::visits::{Kept, RobotsTry, Visit};
 use crate::store::{Admission, Found};
-use std::sync::Arc;
+
 use url::Url;
 
 /// Whose robots.txt a request is for. A redirect is queued on its target's site with this as its note, so that
@@ -75,7 +75,7 @@ impl RobotsAsk {
     }
 }
 
-pub(super) fn settle(job: &Job, ask: &RobotsAsk) -> (Option<Visit>, Verdict) {
+pub(super) fn settle(job: &Job, ask: &RobotsAsk, shelf: &mut Shelf) -> (Option<Visit>, Verdict) {
     let was_busy = ask.origin.failure.is_some_and(Outcome::is_429);
     let Opened {
         body, mut verdict, ..
@@ -95,17 +95,14 @@ pub(super) fn settle(job: &Job, ask: &RobotsAsk) -> (Option<Visit>, Verdict) {
         } else {
             Vec::new()
         };
-        let robots = Robots::parse(&kept_body, &job.setup.agents);
+        let version = if exists { digest(&kept_body) } else { ABSENT };
+        let robots = shelf.parse(version, &kept_body, &job.setup.policy);
         visit.links = if ask.wants_sitemaps {
             sitemaps(job, &home, &robots)
         } else {
             Vec::new()
         };
-        origin.read(
-            if exists { digest(&kept_body) } else { ABSENT },
-            Arc::new(robots),
-            asked_at,
-        );
+        origin.read(version, robots, asked_at);
         verdict.problem = None;
     } else {
         visit.links.extend(
