@@ -57,7 +57,13 @@ fn speed(folder: Option<&str>, sites: usize) {
         ("revisits", "preset = 'catalog'\nschedule.revisit = '20s'"),
     ];
     for (name, settings) in ways {
-        let crawler = Crawler::new(settings, 0, &server.seeds("localhost", sites));
+        // The home page links to each of a folder's pages, whose own links may lead nowhere.
+        let depth = folder.map_or("", |_| "\nlimits.max_depth = 1");
+        let crawler = Crawler::new(
+            &[settings, depth].concat(),
+            0,
+            &server.seeds("localhost", sites),
+        );
         let mut run = crawler.crawl(&server, &[]);
         if name == "revisits" {
             std::thread::sleep(Duration::from_secs(20));

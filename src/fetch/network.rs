@@ -118,7 +118,8 @@ impl Network {
         } else {
             name.into()
         };
-        match timeout(self.timeout, resolver.lookup_ip(name)).await {
+        // Boxed, so that the thousands who may be waiting for a turn take little room.
+        match timeout(self.timeout, Box::pin(resolver.lookup_ip(name))).await {
             Ok(Ok(found)) => Ok(found.iter().collect()),
             Ok(Err(error)) if error.is_no_records_found() => {
                 Err(FetchError::Dns("no such host".into()))
@@ -146,7 +147,13 @@ impl Network {
                 .connect(*address, self.timeout / route.0.len() as u32)
                 .await
             {
-                Ok(stream) => return Ok((self.secure(url, stream).await?, address.ip(), permit)),
+                Ok(stream) => {
+                    return Ok((
+                        Box::pin(self.secure(url, stream)).await?,
+                        address.ip(),
+                        permit,
+                    ));
+                }
                 // The first address's fault says most: a later one may only lack IPv6.
                 Err(error) if matches!(failure, FetchError::TimedOut) => failure = error,
                 Err(_) => {}

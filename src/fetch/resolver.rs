@@ -24,7 +24,8 @@ pub fn new(nameservers: &[SocketAddr]) -> Result<TokioResolver, String> {
         ),
     };
     let options = builder.options_mut();
-    options.cache_size = 20_000;
+    // An answer takes some 2 KB.
+    options.cache_size = 8000;
     options.negative_max_ttl = Some(Duration::from_secs(60));
     builder.build().map_err(|error| error.to_string())
 }

@@ -19,16 +19,24 @@ struct Checkpoint {
     checkpointed: i32,
 }
 
+pub struct Log {
+    pub pages: u32,
+    /// Those that are not yet in the database file.
+    pub uncopied: u32,
+}
+
 impl Store {
     fn checkpoint(&mut self, mode: &str) -> Result<Checkpoint> {
         let pragma = diesel::sql_query(format!("PRAGMA wal_checkpoint({mode})"));
         Ok(on!(self, |connection| pragma.get_result(connection))?)
     }
 
-    /// The pages that are in the log alone.
-    pub fn pages_in_log(&mut self) -> Result<u32> {
+    pub fn log(&mut self) -> Result<Log> {
         let counts = self.checkpoint("NOOP")?;
-        Ok(counts.log.abs_diff(counts.checkpointed))
+        Ok(Log {
+            pages: counts.log.max(0) as u32,
+            uncopied: counts.log.abs_diff(counts.checkpointed),
+        })
     }
 
     /// Copies what it can without waiting for anybody. Once all is copied, the next write starts the log afresh.

@@ -22,7 +22,7 @@ pub mod inbox;
 pub mod ledger;
 mod links;
 mod listing;
-mod log;
+pub mod log;
 pub mod migrate;
 mod packed;
 mod pages;

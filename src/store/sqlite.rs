@@ -7,10 +7,10 @@ use std::ffi::c_int;
 use std::sync::Once;
 
 /// `secure_delete` overwrites what is erased. A commit outlives a kill at once, and a power cut once the log is
-/// next synced; `write_durably` syncs it.
+/// next synced; `write_durably` syncs it. A service empties the log long before SQLite would.
 const SETTINGS: &str =
     "PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
-    PRAGMA temp_store = MEMORY; PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 16000;
+    PRAGMA temp_store = MEMORY; PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 64000;
     PRAGMA journal_size_limit = 70000000";
 
 pub fn open(path: &str) -> Result<SqliteConnection, Box<dyn std::error::Error>> {

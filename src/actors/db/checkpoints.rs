@@ -9,6 +9,8 @@ use std::time::Duration;
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// The writer copies so few pages in no time.
 const FEW_PAGES: u32 = 200;
+/// While a burst outruns the disk, the log may grow to this before the writer is made to wait.
+const MOST_PAGES: u32 = 32_000;
 
 /// The pages that the log may hold before they are copied.
 #[derive(Clone, Copy)]
@@ -32,17 +34,20 @@ pub fn start(mut store: Store, limit: LogLimit, db: Db) {
     });
 }
 
-/// Copies for as long as that gains on the writer. Returns true if the log was over its limit.
+/// Copies for as long as that gains on the writer. Returns true if the writer should copy the rest.
 fn catch_up(store: &mut Store, limit: LogLimit) -> Result<bool> {
-    let mut left = store.pages_in_log()?;
-    if left < limit as u32 {
+    let mut log = store.log()?;
+    if log.pages < limit as u32 || log.uncopied == 0 {
         return Ok(false);
     }
     loop {
         store.copy_log()?;
-        let before = std::mem::replace(&mut left, store.pages_in_log()?);
-        if left <= FEW_PAGES || left > before * 3 / 4 {
+        let before = std::mem::replace(&mut log, store.log()?);
+        if log.uncopied <= FEW_PAGES {
             return Ok(true);
+        }
+        if log.uncopied > before.uncopied * 3 / 4 {
+            return Ok(log.pages > MOST_PAGES);
         }
     }
 }

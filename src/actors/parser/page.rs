@@ -88,13 +88,13 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
     match outcome {
         Outcome::Read => {
             verdict.facts = facts.len() as u32;
-            let text_prints = text_prints(&reading);
+            verdict.shape = traps::shape(&page.url).filter(|_| purpose == Purpose::Page);
+            let text_prints = verdict.shape.and_then(|_| text_prints(&reading));
             if takes_links {
                 (visit.links, verdict.met_bound) =
                     job.follow(&page, std::mem::take(&mut reading.links), seen);
             }
             visit.kept = content::keep(job, &mut page, reading, facts, &body);
-            verdict.shape = traps::shape(&page.url).filter(|_| purpose == Purpose::Page);
             if let Some(shape) = verdict.shape {
                 let is_new =
                     gives_something_new(job, shape, &visit.links, verdict.facts, text_prints, seen);
@@ -191,11 +191,8 @@ fn redirect(job: &Job, reading: &mut Reading, verdict: &mut Verdict) -> Option<U
 /// Hashes of the page's text as it is, and without its numbers.
 fn text_prints(reading: &Reading) -> Option<[u64; 2]> {
     let text = reading.article.as_ref()?.text.as_bytes();
-    let words: Vec<u8> = text
-        .iter()
-        .copied()
-        .filter(|byte| !byte.is_ascii_digit() && *byte != b'-')
-        .collect();
+    let mut words = text.to_vec();
+    words.retain(|byte| !byte.is_ascii_digit() && *byte != b'-');
     Some([digest(text) as u64, !digest(&words) as u64])
 }
 

@@ -102,12 +102,12 @@ pub fn encode(exchange: &Exchange) -> Vec<u8> {
     } else {
         exchange.body
     };
-    // A body that came compressed would not shrink again.
+    // A body that came compressed would not shrink again. For others, the default level costs twice the time.
     let is_packed = has(exchange.response_headers, "content-encoding") && !body.is_empty();
     let level = if is_packed {
         Compression::none()
     } else {
-        Compression::default()
+        Compression::new(2)
     };
     let out = response.pack(&[&response_head(exchange), body], level, Vec::new());
     request.pack(&[&request_head(exchange)], Compression::fast(), out)
