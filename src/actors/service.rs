@@ -26,7 +26,7 @@ use tokio::sync::oneshot;
 use url::Url;
 
 /// The bytes of replies that may be on their way to the database.
-const BUDGET_BYTES: usize = 32_000_000;
+const BUDGET_BYTES: usize = 24_000_000;
 
 pub enum Work {
     /// Revisits for ever.

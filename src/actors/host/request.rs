@@ -3,6 +3,7 @@
 use super::Permit;
 use super::desk::RETRY;
 use super::work::{Host, INTERRUPTED, Step};
+use crate::actors::lane::Hurry;
 use crate::actors::parser::{Response, Target, Task};
 use crate::actors::quota::Quota;
 use crate::actors::scheduler::Drain;
@@ -53,7 +54,7 @@ impl Host {
             shared.scheduler.do_send(Drain);
         }
         tripwire::cross("host", task.url.as_str());
-        let _flight = self.desk.lane.flight();
+        let _flight = self.desk.lane.intents.flight();
         let job = self.job(task, request.as_ref(), response, share);
         let verdict = self.desk.lane.parse(job).await;
         self.settle(request, verdict)
@@ -96,7 +97,8 @@ impl Host {
         let before = self.conduct.pace;
         let mut request = self.begin(task, clock::now());
         self.leave_turn(request.clone(), false, false);
-        let is_committed = self.desk.lane.commit().await;
+        let hurry = Hurry::of(task.is_called(), self.conduct.delay());
+        let is_committed = self.desk.lane.intents.commit(hurry).await;
         if !is_committed || !self.may_leave(task).await {
             self.withdraw(request, before);
             if !is_committed || !self.desk.shared.db.holds_lease() {
@@ -207,7 +209,7 @@ impl Host {
     }
 
     async fn send(&mut self, task: &Task, share: &mut Share) -> Result<fetch::Reply, FetchError> {
-        let _flight = self.desk.lane.flight();
+        let _flight = self.desk.lane.intents.flight();
         let (shared, setup, floor) = (&self.desk.shared, &self.desk.setup, self.floor());
         let mut headers = self.headers(task);
         let key = (task.purpose == Purpose::Api).then(|| setup.api_key(&self.desk.name));

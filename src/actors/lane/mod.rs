@@ -1,18 +1,21 @@
 //! A lane is a thread that runs many HostActors and a ParserActor for their small pages. There is one for each core.
 
+mod intents;
+
+pub use intents::Hurry;
+
 use super::db::Db;
 use super::parser::{Job, ParserActor, Verdict};
 use actix::{Actor, Addr};
 use actix_rt::{Arbiter, ArbiterHandle, System};
-use std::cell::{Cell, OnceCell, RefCell};
+use intents::Intents;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
-use tokio::sync::{Notify, Semaphore, SemaphorePermit, oneshot};
+use std::time::Duration;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 /// `select` recurses as deep as a page nests.
 pub const STACK_BYTES: usize = 16 << 20;
-/// How long an intent waits for others to share its commit, while any may be about to come.
-const LINGER: Duration = Duration::from_millis(1);
 
 /// A request takes some 100 KB while its reply comes in, so sites that fall due together must not all start at
 /// once. Only requests this young count against the limit, or slow sites would hold the others up.
@@ -58,12 +61,8 @@ pub struct Lane {
     near_parser: Addr<ParserActor>,
     far_parsers: Vec<Addr<ParserActor>>,
     next_far: Cell<usize>,
-    /// Hosts that wait for their intents to be committed.
-    waiting: RefCell<Vec<oneshot::Sender<bool>>>,
-    in_flight: Cell<usize>,
+    pub intents: Rc<Intents>,
     young: Semaphore,
-    commit_began: Cell<Option<Instant>>,
-    bell: Notify,
 }
 
 impl Lane {
@@ -73,49 +72,15 @@ impl Lane {
             near_parser,
             far_parsers,
             next_far: 0.into(),
-            waiting: RefCell::default(),
-            in_flight: 0.into(),
-            commit_began: Cell::default(),
+            intents: Rc::default(),
             young: Semaphore::new(YOUNG_REQUESTS),
-            bell: Notify::new(),
         });
         LANE.with(|own| own.get_or_init(|| lane.clone()).clone());
-        actix_rt::spawn(async move { lane.commit_in_groups(db).await });
+        actix_rt::spawn(async move { lane.intents.commit_in_groups(db).await });
     }
 
     pub fn current() -> Rc<Self> {
         LANE.with(|lane| lane.get().expect("hosts run on lanes").clone())
-    }
-
-    /// One message to the DbActor and one back serve the whole lane: waking a thread costs more than a row.
-    async fn commit_in_groups(&self, db: Db) {
-        loop {
-            self.until(|| !self.waiting.borrow().is_empty()).await;
-            let _ = tokio::time::timeout(LINGER, self.until(|| self.in_flight.get() == 0)).await;
-            let group = self.waiting.take();
-            self.commit_began.set(Some(Instant::now()));
-            let is_committed = db.commit().await;
-            self.commit_began.set(None);
-            for host in group {
-                let _ = host.send(is_committed);
-            }
-        }
-    }
-
-    async fn until(&self, holds: impl Fn() -> bool) {
-        while !holds() {
-            self.bell.notified().await;
-        }
-    }
-
-    /// True once the turns that this host has left are committed.
-    pub async fn commit(&self) -> bool {
-        let (sender, receiver) = oneshot::channel();
-        self.waiting.borrow_mut().push(sender);
-        if self.waiting.borrow().len() == 1 {
-            self.bell.notify_one();
-        }
-        receiver.await.unwrap_or(false)
     }
 
     pub async fn admit(&self) -> SemaphorePermit<'_> {
@@ -135,22 +100,12 @@ impl Lane {
         loop {
             match tokio::time::timeout(YOUTH, &mut request).await {
                 Ok(result) => return result,
-                Err(_)
-                    if self
-                        .commit_began
-                        .get()
-                        .is_some_and(|began| began.elapsed() > YOUTH / 4) => {}
+                Err(_) if self.intents.stall() > YOUTH / 4 => {}
                 Err(_) => break,
             }
         }
         drop(place);
         request.await
-    }
-
-    /// Held from a request's start until its host is ready for the next.
-    pub fn flight(self: &Rc<Self>) -> Flight {
-        self.in_flight.update(|count| count + 1);
-        Flight(self.clone())
     }
 
     pub async fn parse(&self, job: Box<Job>) -> Verdict {
@@ -162,16 +117,5 @@ impl Lane {
             &self.far_parsers[self.next_far.get()]
         };
         ParserActor::ask(parser, job).await
-    }
-}
-
-pub struct Flight(Rc<Lane>);
-
-impl Drop for Flight {
-    fn drop(&mut self) {
-        self.0.in_flight.update(|count| count - 1);
-        if self.0.in_flight.get() == 0 {
-            self.0.bell.notify_one();
-        }
     }
 }
