@@ -8,10 +8,10 @@
 //! With `HOUSEGUEST_DATABASE` set to a migrated, empty PostgreSQL database, `fleet` runs on that.
 
 mod crawler;
-#[path = "../process/mod.rs"]
-mod process;
 mod names;
 mod pages;
+#[path = "../process/mod.rs"]
+mod process;
 mod server;
 mod wide;
 
