@@ -22,6 +22,8 @@ mod tests;
 pub use access_log::AccessLog;
 pub use attribution::{Attribution, Verdict, attribute};
 pub use report::{Promise, Report};
+#[cfg(fuzzing)]
+pub use robots_txt::RobotsTxt;
 
 use crate::conduct::outcome::Outcome;
 use crate::conduct::page::Purpose;

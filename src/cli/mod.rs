@@ -21,6 +21,8 @@ mod summary;
 mod verify;
 
 pub use context::{Context, Usage};
+#[cfg(fuzzing)]
+pub use seeds::parse as parse_seeds;
 
 use crate::policy::PolicyError;
 use clap::{CommandFactory, Parser, Subcommand};

@@ -13,6 +13,8 @@ mod wire;
 pub use budget::{Budget, Share};
 pub use line::{Line, Reply, Request};
 pub use network::{Network, Route};
+#[cfg(fuzzing)]
+pub use repair::{Head, inspect};
 
 use std::net::IpAddr;
 

@@ -1,0 +1,1 @@
+<rss><channel><item><guid>https://a.test/1</guid><pubDate>Fri, 01 Jan 2027 10:00:00 GMT</pubDate></item><item><link href="webcal://a.test/c" rel="alternate"/></item></channel></rss>

@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="ISO-8859-1"?><urlset><url><loc><![CDATA[https://a.test/]]>?a&amp;b</loc><lastmod>2027-01-01T10:00+01:00</lastmod></url><url><loc>../b</loc></url></urlset>
