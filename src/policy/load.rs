@@ -164,17 +164,35 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
+    fn line_at(&self, offset: usize) -> Option<(usize, &str)> {
+        let before = self.text.get(..offset)?.matches('\n').count();
+        Some((
+            before + 1,
+            self.text.lines().nth(before).unwrap_or_default(),
+        ))
+    }
+
+    /// What a word processor or a web page leaves in a line that then is no TOML.
+    fn has_typography(&self, error: &toml::de::Error) -> bool {
+        let line = error.span().and_then(|span| self.line_at(span.start));
+        line.is_some_and(|(_, line)| {
+            line.contains(['\u{a0}', '“', '”', '‘', '’']) && line.parse::<Table>().is_err()
+        })
+    }
+
     fn at(&self, offset: Option<usize>, message: &str) -> PolicyError {
         let path = self.path.display();
-        let Some(before) = offset.and_then(|offset| self.text.get(..offset)) else {
+        let Some((number, line)) = offset.and_then(|offset| self.line_at(offset)) else {
             return PolicyError(format!("{path}: {message}"));
         };
-        let number = before.matches('\n').count();
-        let line = self.text.lines().nth(number).unwrap_or_default().trim();
         // The line is left out if it may hold the database's password.
-        let shown = if line.contains("postgres") { "" } else { line };
+        let shown = if line.contains("postgres") {
+            ""
+        } else {
+            line.trim()
+        };
         PolicyError(
-            format!("{path}, line {}: {message}\n    {shown}", number + 1)
+            format!("{path}, line {number}: {message}\n    {shown}")
                 .trim_end()
                 .into(),
         )
@@ -215,11 +233,37 @@ impl Source<'_> {
             _ if message.starts_with("failed to parse timezone") => {
                 format!("{message}; write its name as in \"Europe/Paris\"")
             }
+            _ if self.has_typography(error) => {
+                format!(
+                    "{message}; the line has a curly quote or a no-break space, so type it again"
+                )
+            }
             _ => message.to_owned(),
         };
         self.at(
             error.span().map(|span| span.start),
             &message.replacen("unknown field", "unknown key", 1),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_pasted_from_a_document_is_explained() {
+        for line in ["preset = “events”", "preset =\u{a0}'events'"] {
+            let error = Policy::parse(
+                &format!("\n{line}"),
+                "policy".as_ref(),
+                &Overrides::default(),
+            );
+            let error = error.unwrap_err().0;
+            assert!(
+                error.contains("line 2") && error.contains("type it again"),
+                "{error}"
+            );
+        }
     }
 }

@@ -194,10 +194,12 @@ impl KeptFacts {
                 known.join(", ")
             ));
         }
-        self.0
-            .entry(kind)
-            .or_default()
-            .extend(field.map(String::from));
+        match (self.0.get_mut(kind), field) {
+            (Some(fields), Some(field)) if !fields.is_empty() => fields.push(field.into()),
+            // The whole kind is kept already.
+            (Some(_), Some(_)) => {}
+            _ => drop(self.0.insert(kind, Vec::from_iter(field.map(String::from)))),
+        }
         Ok(())
     }
 }
@@ -302,4 +304,24 @@ pub fn parse_range(text: &str) -> Result<IpNet, String> {
     text.parse()
         .or_else(|_| text.parse::<IpAddr>().map(IpNet::from))
         .map_err(|_| format!("{text:?} is not an address range; write it as in \"192.0.2.0/28\""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn naming_a_field_takes_nothing_from_a_kind_that_is_kept_whole() {
+        let kept = |list: &str| {
+            toml::from_str::<Keep>(&format!("facts = {list}"))
+                .unwrap()
+                .facts
+        };
+        assert_eq!(kept("['product', 'product.price']"), kept("'product'"));
+        assert_eq!(kept("['product.price', 'product']"), kept("'product'"));
+        assert_eq!(
+            kept("['product.price', 'product.sku']").0["product"],
+            ["price", "sku"]
+        );
+    }
 }

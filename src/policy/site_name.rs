@@ -5,7 +5,7 @@ use siphasher::sip::SipHasher13;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::sync::Arc;
-use url::Url;
+use url::{Host, Url};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -112,7 +112,7 @@ pub fn parse_web_url(text: &str) -> Result<Url, String> {
     };
     let is_name = |host: &str| {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._[]:".contains(&byte);
-        !host.starts_with('.') && host.bytes().all(is_plain)
+        !host.starts_with('.') && !host.contains("..") && host.bytes().all(is_plain)
     };
     let fault = match parsed {
         _ if text.starts_with('/') && !text.starts_with("//") => "it is only a path".into(),
@@ -127,6 +127,13 @@ pub fn parse_web_url(text: &str) -> Result<Url, String> {
             );
         }
         Ok(url) if !url.host_str().is_some_and(is_name) => "that is not a host name".into(),
+        // As an address, a spreadsheet's `12.5` would be 12.0.0.5.
+        Ok(url)
+            if !has_scheme
+                && matches!(url.host(), Some(Host::Ipv4(address)) if !text.starts_with(&address.to_string())) =>
+        {
+            "that is a number".into()
+        }
         Ok(url) => return Ok(url),
     };
     Err(format!(
@@ -167,6 +174,14 @@ mod tests {
         assert_eq!(name("127.0.0.1").and_parents().count(), 1);
         assert_eq!(name("a.b.shop.co.uk").registrable_domain(), "shop.co.uk");
         assert!(name("co.uk").is_public_suffix() && !name("shop.co.uk").is_public_suffix());
+    }
+
+    #[test]
+    fn a_bare_number_is_no_address() {
+        for text in ["12.5", "2027", "1.2.2027", "3/4", "22.."] {
+            assert!(parse_web_url(text).is_err(), "{text}");
+        }
+        assert_eq!(name("192.0.2.1:8080/a").as_str(), "192.0.2.1");
     }
 
     #[test]

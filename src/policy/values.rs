@@ -15,7 +15,7 @@ macro_rules! written_as_text {
                     toml::Value::String(text) => text,
                     other => other.to_string(),
                 };
-                text.trim().to_lowercase().parse().map_err(serde::de::Error::custom)
+                text.parse().map_err(serde::de::Error::custom)
             }
         }
 
@@ -48,7 +48,16 @@ impl FromStr for Span {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match humantime::parse_duration(text) {
+        // humantime takes `M` for months, and some people for minutes.
+        if text
+            .split(|c: char| !c.is_alphabetic())
+            .any(|unit| unit == "M")
+        {
+            return Err(format!(
+                "in {text:?}, M could be minutes or months; write \"min\" or \"months\""
+            ));
+        }
+        match humantime::parse_duration(&text.to_lowercase()) {
             Ok(duration) if duration <= Self::LONGEST => Ok(Self(duration)),
             Ok(_) => Err(format!(
                 "{text:?} is over a hundred years; write a shorter duration"
@@ -87,7 +96,12 @@ impl FromStr for Size {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let size = text.parse::<bytesize::ByteSize>();
+        let size = text.trim().parse::<bytesize::ByteSize>();
+        if let Ok(1..=1000) = text.trim().parse::<u64>() {
+            return Err(format!(
+                "{text} would be bytes; give its unit, as in \"{text}MB\""
+            ));
+        }
         size.map(|size| Self(size.as_u64() as usize))
             .map_err(|_| format!("{text:?} is not a size; write it as in \"500KB\" or \"10MB\""))
     }
@@ -157,7 +171,7 @@ impl FromStr for Revisit {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text {
+        match text.trim().to_lowercase().as_str() {
             "daily" => Ok(Self::Daily),
             "never" => Ok(Self::Never),
             "adaptive" => Ok(Self::Adaptive),
@@ -187,7 +201,7 @@ impl FromStr for Lifetime {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text {
+        match text.trim().to_lowercase().as_str() {
             "always" => Ok(Self(None)),
             _ => text
                 .parse()
@@ -203,5 +217,19 @@ impl Display for Lifetime {
             Some(span) => span.fmt(out),
             None => out.write_str("always"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn letter_case_does_not_matter_unless_it_leaves_a_doubt() {
+        assert_eq!(" 30 Days ".parse(), Ok(Span::days(30)));
+        assert_eq!("Always".parse(), Ok(Lifetime(None)));
+        assert_eq!(" 10mb".parse(), Ok(Size(10_000_000)));
+        assert!("6M".parse::<Lifetime>().unwrap_err().contains("months"));
+        assert!("64".parse::<Size>().unwrap_err().contains("64MB"));
     }
 }
