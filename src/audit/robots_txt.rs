@@ -127,17 +127,22 @@ fn lines(body: &[u8]) -> Vec<(usize, Key, String)> {
             .unwrap_or(0)];
     }
     let text = match encoding_rs::Encoding::for_bom(body) {
-        Some((encoding, _)) => encoding.decode(body).0.into_owned().into_bytes(),
-        None => body.to_vec(),
+        Some((encoding, 2)) => encoding.decode(body).0.into_owned().into_bytes(),
+        _ => body.to_vec(),
     };
     let text =
         percent_encoding::percent_encode(&text, &percent_encoding::AsciiSet::EMPTY).to_string();
+    // A byte-order mark, or what an editor left of one.
+    let mark = ["%EF%BB%BF", "%EF%BB", "%EF"]
+        .into_iter()
+        .find(|mark| body.first() >= Some(&0xef) && text.starts_with(mark));
+    let text = &text[mark.map_or(0, str::len)..];
     let read = |(index, line): (usize, &str)| {
         let line = line.split('#').next()?.trim();
-        let is_two_words = || line.split_whitespace().count() == 2;
+        let is_one_word = |(_, value): &(&str, &str)| !value.trim().contains([' ', '\t']);
         let (key, value) = line
             .split_once(':')
-            .or_else(|| line.split_once([' ', '\t']).filter(|_| is_two_words()))?;
+            .or_else(|| line.split_once([' ', '\t']).filter(is_one_word))?;
         let key = key.trim().to_ascii_lowercase();
         let is = |spellings: &[&str]| spellings.iter().any(|spelling| key.starts_with(spelling));
         let key = match () {

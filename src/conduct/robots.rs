@@ -142,7 +142,9 @@ fn to_ascii(body: &[u8]) -> String {
         .count();
     let mut text = String::with_capacity(body.len());
     for (at, &byte) in body.iter().enumerate().skip(mark) {
-        if byte.is_ascii() && (byte != b'%' || escaped_byte(&body[at..]).is_some()) {
+        if b" \t\x0b\x0c".contains(&byte) && (text.is_empty() || text.ends_with(['\n', '\r'])) {
+            // It would pass over an indented line that has no colon.
+        } else if byte.is_ascii() && (byte != b'%' || escaped_byte(&body[at..]).is_some()) {
             text.push(byte.into());
         } else {
             text.push_str(escape(byte));
@@ -333,6 +335,7 @@ mod tests {
             b"\xEF\xBB\xBFUser-agent: *\r# r\xE9serv\xE9\rDisallow: /shop",
             "/shop"
         ));
+        assert!(!allows("User-agent: *\n  Disallow /shop", "/shop"));
         let utf16: Vec<u8> = "\u{FEFF}User-agent: *\r\nDisallow: /shop"
             .encode_utf16()
             .flat_map(u16::to_le_bytes)
