@@ -97,3 +97,9 @@ impl Fact {
         }
     }
 }
+
+/// Control characters, and marks that have no width or turn the text around. No field holds one.
+pub(super) fn is_hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}

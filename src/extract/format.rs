@@ -32,7 +32,11 @@ pub fn of(text: &str, content_type: Option<&str>) -> Format {
             _ => Format::Html,
         };
     }
-    let first_line = text.lines().next().unwrap_or_default().trim_ascii_end();
+    let first_line = text
+        .split(['\n', '\r'])
+        .next()
+        .unwrap_or_default()
+        .trim_ascii_end();
     let is_address = |line: &str| {
         (line.starts_with("http://") || line.starts_with("https://")) && !line.contains([' ', '<'])
     };

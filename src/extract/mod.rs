@@ -119,6 +119,9 @@ pub struct Reading {
     pub facts_unknown: bool,
 }
 
+/// A gzip file that is no sitemap may unpack to no more than a page does by default.
+const MAX_UNPACKED_PAGE: usize = 10_000_000;
+
 type Seen<'a> = &'a mut dyn FnMut(u64) -> bool;
 
 /// Reads a document of any format.
@@ -131,7 +134,7 @@ pub fn read(document: Document, wanted: Wanted, seen: &mut impl FnMut(u64) -> bo
     if document.body.starts_with(unpack::GZIP_MAGIC) {
         read_gzip_file(document, wanted, seen)
     } else {
-        read_plain(document, wanted, seen)
+        read_plain(document, wanted, usize::MAX, seen)
     }
 }
 
@@ -145,6 +148,7 @@ fn read_gzip_file(document: Document, wanted: Wanted, seen: Seen) -> Reading {
                 ..document
             },
             wanted,
+            MAX_UNPACKED_PAGE,
             seen,
         ),
         Err(error) => Reading {
@@ -154,7 +158,7 @@ fn read_gzip_file(document: Document, wanted: Wanted, seen: Seen) -> Reading {
     }
 }
 
-fn read_plain(document: Document, wanted: Wanted, seen: Seen) -> Reading {
+fn read_plain(document: Document, wanted: Wanted, max_page: usize, seen: Seen) -> Reading {
     let Document {
         url,
         content_type,
@@ -176,12 +180,17 @@ fn read_plain(document: Document, wanted: Wanted, seen: Seen) -> Reading {
         ..Reading::default()
     };
     match format {
+        _ if format != Format::Sitemap && body.len() > max_page => {
+            reading.problem = Some(format!(
+                "the file is over {max_page} bytes once unpacked, and is no sitemap"
+            ));
+        }
         Format::Html => return html::read(&decoded, url, reading.directives, wanted, seen),
         Format::Sitemap | Format::Feed if !reading.directives.nofollow => {
             (reading.links, reading.problem) = sitemap::links(&decoded.text, url, seen);
         }
         Format::Calendar if wanted.facts => {
-            (reading.facts, reading.problem) = calendar::events(body, url, wanted);
+            (reading.facts, reading.problem) = calendar::events(document, wanted);
         }
         Format::Json if wanted.facts => {
             (reading.facts, reading.problem) = facts::from_json(&decoded.text, url, wanted);

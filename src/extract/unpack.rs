@@ -2,7 +2,6 @@
 
 use flate2::{Decompress, FlushDecompress, Status};
 use std::borrow::Cow;
-use std::fmt;
 
 pub(super) const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const WINDOW_BITS: u8 = 15;
@@ -10,30 +9,18 @@ const WINDOW_BITS: u8 = 15;
 const MAX_LAYERS: usize = 4;
 const MAX_MEMBERS: usize = 100_000;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, thiserror::Error)]
 pub enum UnpackError {
     /// Holds the first `limit` bytes.
+    #[error("the body is over {} bytes once unpacked", .0.len())]
     TooLarge(Vec<u8>),
+    #[error("the compressed body is damaged or cut short")]
     Corrupt,
+    #[error("the body is packed in more than {MAX_LAYERS} layers or {MAX_MEMBERS} pieces")]
+    TooIntricate,
+    #[error("the body is in the encoding {0:?}, which was not asked for")]
     UnknownEncoding(String),
 }
-
-impl fmt::Display for UnpackError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::TooLarge(head) => {
-                write!(f, "the body is over {} bytes once unpacked", head.len())
-            }
-            Self::Corrupt => f.write_str("the compressed body is damaged or cut short"),
-            Self::UnknownEncoding(name) => write!(
-                f,
-                "the body is in the encoding {name:?}, which was not asked for"
-            ),
-        }
-    }
-}
-
-impl std::error::Error for UnpackError {}
 
 /// The body as it was before `content_encoding`, if that is at most `limit` bytes.
 pub fn unpack<'a>(
@@ -47,8 +34,9 @@ pub fn unpack<'a>(
             _ if body.is_empty() => break,
             // Some servers name their character set here.
             "" | "identity" | "none" | "utf-8" => continue,
-            "gzip" | "x-gzip" if layer < MAX_LAYERS => gunzip(&body, limit)?.into(),
-            "deflate" if layer < MAX_LAYERS => {
+            _ if layer >= MAX_LAYERS => return Err(UnpackError::TooIntricate),
+            "gzip" | "x-gzip" => gunzip(&body, limit)?.into(),
+            "deflate" => {
                 let mut unpacked = Vec::new();
                 inflate(
                     Decompress::new(has_zlib_header(&body)),
@@ -96,7 +84,7 @@ fn gunzip(mut packed: &[u8], limit: usize) -> Result<Vec<u8>, UnpackError> {
             return Ok(unpacked);
         }
     }
-    Err(UnpackError::Corrupt)
+    Err(UnpackError::TooIntricate)
 }
 
 /// Appends one stream to `unpacked`, and says how many bytes of `packed` it took.

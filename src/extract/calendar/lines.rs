@@ -1,30 +1,35 @@
 //! Turns a file's bytes into the lines that calcard parses.
 
 use crate::extract::charset;
+use encoding_rs::{Encoding, UTF_8};
 
 const DATE_LABEL: &str = ";VALUE=DATE";
 
-pub fn prepare(body: &[u8]) -> String {
+pub fn prepare(body: &[u8], content_type: Option<&str>) -> String {
+    if Encoding::for_bom(body).is_some_and(|(encoding, _)| encoding != UTF_8) {
+        return prepare(charset::decode(body, None).text.as_bytes(), None);
+    }
     let unfolded = unfold(body);
-    let text = charset::decode(&unfolded, None).text;
+    let text = charset::decode(&unfolded, content_type).text;
     let mut lines = String::with_capacity(text.len());
-    for line in text.trim_start().split_inclusive('\n') {
+    for line in text.trim_start().lines().map(str::trim_ascii_end) {
         lines.extend(around_false_label(line).unwrap_or([line, ""]));
+        lines.push('\n');
     }
     lines
 }
 
-/// Joins folded lines. It works on bytes, because a fold may split a character.
+/// Joins folded lines, and ends the others with `\n`. It works on bytes, because a fold may split
+/// a character.
 fn unfold(body: &[u8]) -> Vec<u8> {
+    let ending = if body.contains(&b'\n') { b'\n' } else { b'\r' };
     let mut joined = Vec::with_capacity(body.len());
-    for line in body.split_inclusive(|&byte| byte == b'\n') {
-        match line {
-            [b' ' | b'\t', rest @ ..] if joined.pop_if(|last| *last == b'\n').is_some() => {
-                joined.pop_if(|last| *last == b'\r');
-                joined.extend_from_slice(rest);
-            }
-            _ => joined.extend_from_slice(line),
+    for line in body.split(|&byte| byte == ending) {
+        match line.strip_suffix(b"\r").unwrap_or(line) {
+            [b' ' | b'\t', rest @ ..] if joined.pop().is_some() => joined.extend_from_slice(rest),
+            line => joined.extend_from_slice(line),
         }
+        joined.push(b'\n');
     }
     joined
 }

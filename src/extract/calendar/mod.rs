@@ -10,8 +10,8 @@ mod stamp;
 mod tests;
 mod zones;
 
-use super::Wanted;
 use super::fact::Fact;
+use super::{Document, Wanted};
 use calcard::icalendar::{
     ICalendar, ICalendarComponentType, ICalendarMethod, ICalendarProperty, ICalendarValue,
 };
@@ -28,8 +28,8 @@ const ZONE_MARGIN: Days = Days::new(2 * 366);
 
 /// The occurrences that touch the days from `wanted.since` to `wanted.until`, and what could not
 /// be read, in words for the operator.
-pub fn events(body: &[u8], url: &Url, wanted: Wanted) -> (Vec<Fact>, Option<String>) {
-    let text = lines::prepare(body);
+pub fn events(document: Document, wanted: Wanted) -> (Vec<Fact>, Option<String>) {
+    let text = lines::prepare(document.body, document.content_type);
     let mut parser = calcard::Parser::new(&text);
     let mut collector = Collector {
         since: wanted.since,
@@ -43,7 +43,7 @@ pub fn events(body: &[u8], url: &Url, wanted: Wanted) -> (Vec<Fact>, Option<Stri
         match parser.entry() {
             calcard::Entry::ICalendar(calendar) => {
                 found = true;
-                read(&calendar, url, wanted, &mut collector);
+                read(&calendar, document.url, wanted, &mut collector);
             }
             calcard::Entry::Eof => break,
             _ => {}

@@ -1,5 +1,6 @@
 //! Typed access to a component's properties.
 
+use crate::extract::fact::is_hidden;
 use calcard::common::DateTimeResult;
 use calcard::icalendar::{
     ICalendarComponent as Component, ICalendarProperty as Property, ICalendarValue as Value,
@@ -24,6 +25,7 @@ pub fn one_line(text: &str) -> Option<String> {
     let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let line = words
+        .map(|word| word.replace(is_hidden, ""))
         .filter(|word| !word.is_empty())
         .collect::<Vec<_>>()
         .join(" ");

@@ -4,6 +4,14 @@ use crate::policy::rules::Hints;
 
 /// Reads `body` over the year 2027.
 fn read_bytes(body: &[u8], hints: &Hints) -> (Vec<Event>, Option<String>) {
+    read_reply(body, None, hints)
+}
+
+fn read_reply(
+    body: &[u8],
+    content_type: Option<&str>,
+    hints: &Hints,
+) -> (Vec<Event>, Option<String>) {
     let since = "2027-01-01".parse().unwrap();
     let until = "2027-12-31".parse().unwrap();
     let wanted = Wanted {
@@ -16,11 +24,13 @@ fn read_bytes(body: &[u8], hints: &Hints) -> (Vec<Event>, Option<String>) {
         since,
         until,
     };
-    let (facts, problem) = events(
+    let document = Document {
+        url: &"https://hall.example/feed.ics".parse().unwrap(),
+        content_type,
+        robots_tags: &[],
         body,
-        &"https://hall.example/feed.ics".parse().unwrap(),
-        wanted,
-    );
+    };
+    let (facts, problem) = events(document, wanted);
     let event = |fact| match fact {
         Fact::Event(event) => event,
         other => panic!("not an event: {other:?}"),
@@ -266,6 +276,16 @@ fn files_are_read_however_they_were_saved() {
     let (head, tail) = clean.as_bytes().split_at(clean.find('œ').unwrap() + 1);
     for body in [
         [head, b"\r\n ", tail].concat(),
+        clean
+            .replace("Ch", "C\r\n h")
+            .replace("\r\n", "\r")
+            .into_bytes(),
+        clean.replace("\r\n", " \t\r\n").into_bytes(),
+        clean.replace("Ch", "C\u{202e}h").into_bytes(),
+        format!("\u{feff}{}", clean.replace("DTST", "DT\r\n ST"))
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect(),
         format!("\u{feff}\n{}", clean.replace("\r\n", "\n\n")).into_bytes(),
         clean
             .replace("BEGIN:VEVENT", "begin:vevent")
@@ -274,6 +294,11 @@ fn files_are_read_however_they_were_saved() {
     ] {
         assert_eq!(read_bytes(&body, &Hints::default()), wanted);
     }
+    let (latin_9, stated) = (
+        encoding_rs::ISO_8859_15.encode(&clean).0,
+        Some("text/calendar; charset=iso-8859-15"),
+    );
+    assert_eq!(read_reply(&latin_9, stated, &Hints::default()), wanted);
 }
 
 #[test]

@@ -164,7 +164,8 @@ pub fn named(name: &str) -> Option<Zone> {
 /// Also the IANA name that ends a registry's path, as in `/example.org/Europe/Paris`.
 fn iana_suffix(name: &str) -> Option<Tz> {
     let suffixes = name
-        .match_indices('/')
+        .rmatch_indices('/')
+        .take(3)
         .map(|(at, _)| &name[at + 1..])
         .filter(|_| name.starts_with('/'));
     [name]

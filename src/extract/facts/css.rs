@@ -9,17 +9,16 @@ use std::collections::HashMap;
 /// The indexes of the elements that match, in the page's order.
 pub fn select(dom: &Dom, selector: &Selector) -> Vec<usize> {
     let places = places(dom);
-    let mut found: Vec<usize> = (selector.0.iter())
-        .filter_map(|steps| {
-            steps.iter().fold(None, |before, step| {
-                Some(advance(dom, &places, step, before))
-            })
-        })
-        .flat_map(|matched| (0..dom.len()).filter(move |index| matched[*index]))
-        .collect();
-    found.sort_unstable();
-    found.dedup();
-    found
+    let mut found = vec![false; dom.len()];
+    for steps in &selector.0 {
+        let matched = steps.iter().fold(None, |before, step| {
+            Some(advance(dom, &places, step, before))
+        });
+        for (found, matched) in found.iter_mut().zip(matched.unwrap_or_default()) {
+            *found |= matched;
+        }
+    }
+    (0..dom.len()).filter(|index| found[*index]).collect()
 }
 
 /// Which nodes match `step`, given those that matched the step before.

@@ -5,11 +5,15 @@ use crate::extract::html;
 use crate::extract::html::tokenizer::Tag;
 use select::document::Document;
 use select::node::Node;
+use std::cell::Cell;
 use std::ops::Range;
 
 /// What `text` looks at, at most: elements may be nested in one another a thousand deep.
 const MAX_NODES: usize = 400;
 const MAX_BYTES: usize = 20_000;
+/// The same over all calls, in bytes: nested elements read one text again and again.
+const RATION: usize = 200_000_000;
+const BYTES_FOR_A_NODE: usize = 8;
 /// The attribute that `Dom::slim` puts on one chosen element.
 pub const MARK: &str = "houseguest-mark";
 /// The attributes that tell what a control does, besides its class and id.
@@ -19,6 +23,7 @@ pub struct Dom {
     document: Document,
     /// For each node, the index just past its last descendant.
     ends: Vec<usize>,
+    ration: Cell<usize>,
 }
 
 impl Dom {
@@ -46,7 +51,25 @@ impl Dom {
                 ends[node.index] = ends[last];
             }
         }
-        Dom { document, ends }
+        Dom {
+            document,
+            ends,
+            ration: Cell::new(RATION),
+        }
+    }
+
+    /// Gives `found` back, unless texts went missing from it because their ration was used up.
+    pub fn vouch_for<T>(&self, found: T) -> Result<T, String> {
+        match self.ration.get() {
+            0 => Err("the page's text is nested in too many elements to be read".into()),
+            _ => Ok(found),
+        }
+    }
+
+    /// Says whether any of the ration is left.
+    fn spend(&self, bytes: usize) -> bool {
+        self.ration.update(|left| left.saturating_sub(bytes));
+        self.ration.get() > 0
     }
 
     pub fn len(&self) -> usize {
@@ -86,7 +109,11 @@ impl Dom {
         let mut text = String::new();
         let (mut next, mut bytes_left, mut gap) = (span.start + 1, MAX_BYTES, false);
         for _ in 0..MAX_NODES {
-            let Some(node) = self.nodes(next..span.end).next() else {
+            let Some(node) = self
+                .nodes(next..span.end)
+                .next()
+                .filter(|_| self.spend(BYTES_FOR_A_NODE))
+            else {
                 break;
             };
             let unseen = matches!(node.name(), Some("script" | "style" | "noscript" | "svg"));
@@ -100,6 +127,7 @@ impl Dom {
             let Some(part) = node.as_text() else { continue };
             let part = &part[..part.floor_char_boundary(bytes_left)];
             bytes_left -= part.len();
+            self.spend(part.len());
             gap |=
                 as_price && text.ends_with(char::is_numeric) && part.starts_with(char::is_numeric);
             for c in part.chars() {
@@ -186,4 +214,17 @@ fn thin_out(tag: &Tag, attributes: &mut Vec<(&str, &str)>) {
             is_one_of(&KEPT, name) || is_one_of(&PURPOSE, name) || is_hook(name)
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_is_vouched_for_once_texts_go_missing() {
+        let dom = Dom::whole(&format!("<p>{}", "x".repeat(MAX_BYTES))).unwrap();
+        let read = || dom.vouch_for(dom.text(dom.elements().last().unwrap()).len());
+        assert_eq!(read(), Ok(MAX_VALUE));
+        assert!((0..RATION / MAX_BYTES).any(|_| read().is_err()));
+    }
 }

@@ -11,6 +11,8 @@ use std::collections::HashMap;
 const STEPS_PER_PROPERTY: usize = 400;
 const FREE_STEPS: usize = 5_000_000;
 const MAX_PARTS: usize = 100_000;
+/// A name is read again for each of its values, so only its end is looked at.
+const MAX_NAME: usize = 100;
 
 #[derive(Default)]
 pub struct Graph {
@@ -41,9 +43,12 @@ pub enum Value {
 
 /// `Offer`, `schema:Offer` and `https://schema.org/Offer` are all `offer`.
 pub fn short_name(name: &str) -> String {
-    let name = name.trim().trim_end_matches('/');
-    let short = name.rsplit(['/', ':', '#']).next().unwrap_or(name);
-    short[..short.floor_char_boundary(64)].to_ascii_lowercase()
+    let end = &name[name.ceil_char_boundary(name.len().saturating_sub(MAX_NAME))..];
+    let end = end.trim().trim_end_matches('/');
+    end.rsplit(['/', ':', '#'])
+        .next()
+        .unwrap_or(end)
+        .to_ascii_lowercase()
 }
 
 impl Graph {

@@ -1,7 +1,7 @@
 //! JSON-LD into the graph. Contexts are not fetched: names are taken to be schema.org's.
 
 use super::graph::{Graph, Value};
-use super::loose_json::{self, TooDeep};
+use super::loose_json::{self, Excess};
 use crate::extract::fact::Source;
 use crate::extract::html::entities::decode_attribute;
 use memchr::memmem;
@@ -23,7 +23,7 @@ pub fn is_promising(block: &str) -> bool {
 }
 
 /// Adds one script's things.
-pub fn add_block(graph: &mut Graph, block: &str) -> Result<(), TooDeep> {
+pub fn add_block(graph: &mut Graph, block: &str) -> Result<(), Excess> {
     // Some templates escape the whole script as if it were HTML text.
     let escaped = !block.contains('"');
     let block = if escaped {

@@ -4,36 +4,45 @@ use serde_json::{Map, Value};
 
 /// serde_json stops at the same depth.
 const MAX_DEPTH: usize = 128;
+/// A value may take two bytes of text, and hundreds of memory.
+const MAX_VALUES: usize = 1_000_000;
 
-#[derive(Debug, PartialEq)]
-pub struct TooDeep;
-
-impl std::fmt::Display for TooDeep {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "JSON nested more than {MAX_DEPTH} deep was not read")
-    }
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Excess {
+    #[error("JSON nested more than {MAX_DEPTH} deep was not read")]
+    Depth,
+    #[error("JSON of more than {MAX_VALUES} values was not read")]
+    Values,
 }
 
 /// Every object and array at the top of `text`, whatever stands between them.
-pub fn all(text: &str) -> Result<Vec<Value>, TooDeep> {
-    if let Ok(value) = serde_json::from_str(text) {
+pub fn all(text: &str) -> Result<Vec<Value>, Excess> {
+    // serde_json is faster, but counts nothing.
+    if text.len() <= 2 * MAX_VALUES
+        && let Ok(value) = serde_json::from_str(text)
+    {
         return Ok(vec![value]);
     }
-    let mut parser = Parser { rest: text };
+    let mut parser = Parser::new(text);
     std::iter::from_fn(|| parser.next_container()).collect()
 }
 
 /// The first object or array in `text`.
-pub fn first(text: &str) -> Result<Option<Value>, TooDeep> {
-    Parser { rest: text }.next_container().transpose()
+pub fn first(text: &str) -> Result<Option<Value>, Excess> {
+    Parser::new(text).next_container().transpose()
 }
 
 struct Parser<'a> {
     rest: &'a str,
+    values: usize,
 }
 
 impl<'a> Parser<'a> {
-    fn next_container(&mut self) -> Option<Result<Value, TooDeep>> {
+    fn new(rest: &'a str) -> Self {
+        Self { rest, values: 0 }
+    }
+
+    fn next_container(&mut self) -> Option<Result<Value, Excess>> {
         loop {
             self.rest = &self.rest[self.rest.find(['{', '['])?..];
             match self.rest.strip_prefix("[CDATA[") {
@@ -43,9 +52,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn value(&mut self, depth: usize) -> Result<Value, TooDeep> {
+    fn value(&mut self, depth: usize) -> Result<Value, Excess> {
+        self.values += 1;
         match self.peek() {
-            Some('{' | '[') if depth >= MAX_DEPTH => Err(TooDeep),
+            _ if self.values > MAX_VALUES => Err(Excess::Values),
+            Some('{' | '[') if depth >= MAX_DEPTH => Err(Excess::Depth),
             Some('{') => self.object(depth + 1),
             Some('[') => self.array(depth + 1),
             Some(quote @ ('"' | '\'')) => Ok(self.string(quote).map_or(Value::Null, Value::String)),
@@ -53,7 +64,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn object(&mut self, depth: usize) -> Result<Value, TooDeep> {
+    fn object(&mut self, depth: usize) -> Result<Value, Excess> {
         self.advance();
         let mut members = Map::new();
         while let Some(next) = self.next_member() {
@@ -83,7 +94,7 @@ impl<'a> Parser<'a> {
         Value::String(format!("{value},{}", &after[..after.len() - rest.len()]))
     }
 
-    fn array(&mut self, depth: usize) -> Result<Value, TooDeep> {
+    fn array(&mut self, depth: usize) -> Result<Value, Excess> {
         self.advance();
         let mut members = Vec::new();
         while self.next_member().is_some() {
@@ -147,7 +158,11 @@ impl<'a> Parser<'a> {
         let escaped = self.rest.chars().next()?;
         self.advance();
         match escaped {
-            'n' | 'r' | 't' | 'b' | 'f' => Some(' '),
+            'n' => Some('\n'),
+            'r' => Some('\r'),
+            't' => Some('\t'),
+            'b' => Some('\u{8}'),
+            'f' => Some('\u{c}'),
             'x' => self.hex(2).and_then(|code| char::from_u32(code.into())),
             'u' => {
                 let mut units = vec![self.hex(4)?];
@@ -257,8 +272,16 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_refused() {
-        assert_eq!(all(&"[".repeat(1_000_000)), Err(TooDeep));
-        assert_eq!(all(&"{\"a\":".repeat(MAX_DEPTH + 1)), Err(TooDeep));
+        assert_eq!(all(&"[".repeat(1_000_000)), Err(Excess::Depth));
+        assert_eq!(all(&"{\"a\":".repeat(MAX_DEPTH + 1)), Err(Excess::Depth));
+    }
+
+    #[test]
+    fn too_many_values_are_refused() {
+        assert_eq!(
+            all(&format!("[{}0]", "{},".repeat(MAX_VALUES))),
+            Err(Excess::Values)
+        );
     }
 
     #[test]

@@ -29,6 +29,8 @@ mod vehicle;
 pub use page::from_html;
 pub use rules::{JsonItems, from_json_value};
 pub use tidy::tidy;
+#[cfg(fuzzing)]
+pub use {loose_json::first as first_json, price::Price};
 
 use super::Wanted;
 use super::fact::Fact;
@@ -121,7 +123,7 @@ pub fn from_json(text: &str, url: &Url, wanted: Wanted) -> (Vec<Fact>, Option<St
     }
     let replies = match loose_json::all(text.trim_start_matches('\u{feff}')) {
         Ok(replies) => replies,
-        Err(too_deep) => return (Vec::new(), Some(too_deep.to_string())),
+        Err(excess) => return (Vec::new(), Some(excess.to_string())),
     };
     let ruled = rules
         .iter()

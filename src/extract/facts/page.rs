@@ -117,7 +117,9 @@ impl Reader<'_> {
         {
             let mut graph = Graph::default();
             markup::add(&mut graph, dom);
-            self.add(graph);
+            if let Some(graph) = self.note(dom.vouch_for(graph)) {
+                self.add(graph);
+            }
         }
     }
 
@@ -276,7 +278,8 @@ impl Reader<'_> {
     fn shown(&mut self, stated: Option<&Product>) -> Option<Shown> {
         let outline = self.parsed.outline();
         let dom = self.note(self.parsed.slim(outline.end_of_offer()?))?;
-        shown::read(outline, dom, stated, self.setting.hints)
+        let shown = shown::read(outline, dom, stated, self.setting.hints);
+        self.note(dom.vouch_for(shown))?
     }
 
     fn complete_name_and_codes(&mut self) {

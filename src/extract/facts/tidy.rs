@@ -3,8 +3,8 @@
 use super::price::{self, Price};
 use super::things::Found;
 use super::{MAX_FACTS, Setting, availability, currency, event, vehicle};
-use crate::extract::dates;
-use crate::extract::fact::{Event, Fact, Product, Vehicle};
+use crate::extract::dates::{self, moment::Moment};
+use crate::extract::fact::{Event, Fact, Product, Vehicle, is_hidden};
 use crate::extract::html::entities::decode_attribute;
 use crate::policy::rules::Hints;
 use std::collections::BTreeMap;
@@ -62,6 +62,12 @@ pub(super) fn finish(mut fact: Fact, hints: &Hints) -> Option<Fact> {
             (&mut car.currency, car.price.is_some(), is_fact)
         }
         Fact::Event(event) => {
+            let start = event.starts_at.as_deref().and_then(Moment::read);
+            event.ends_at.take_if(|end| {
+                Moment::read(end)
+                    .zip(start)
+                    .is_some_and(|(end, start)| end.is_before(start))
+            });
             let priced = event.price_min.is_some() || event.price_max.is_some();
             (&mut event.currency, priced, event.starts_at.is_some())
         }
@@ -221,17 +227,13 @@ fn line(written: Option<String>) -> Option<String> {
 
 /// One line of at most `limit` characters, with no control or direction-changing characters.
 fn text(written: &str, limit: usize) -> Option<String> {
-    let hidden = |c: &char| {
-        c.is_control()
-            || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
-    };
     // Sites escape text for HTML even inside JSON.
     let written = decode_attribute(written);
     let words = written
         .split_whitespace()
-        .filter(|word| !word.chars().all(|c| hidden(&c)));
+        .filter(|word| !word.chars().all(is_hidden));
     let chars =
-        words.flat_map(|word| std::iter::once(' ').chain(word.chars().filter(|c| !hidden(c))));
+        words.flat_map(|word| std::iter::once(' ').chain(word.chars().filter(|c| !is_hidden(*c))));
     let line: String = chars.skip(1).take(limit).collect();
     (!line.is_empty()).then(|| line.trim_end().to_owned())
 }

@@ -1,12 +1,21 @@
 //! Where html5ever's tree builder puts its nodes, which become a `select` document.
 
-use super::dom::{MAX_ATTRIBUTES, MAX_DEPTH, too_deep};
 use html5ever::tendril::StrTendril;
 use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::{Attribute, ExpandedName, QualName};
 use select::document::Document;
 use select::node::{Data, Raw};
 use std::borrow::Cow;
+
+/// Counts open elements, and unclosed formatting tags once more.
+pub const MAX_DEPTH: usize = 1000;
+pub const MAX_ATTRIBUTES: usize = 256;
+/// An unclosed `<a>` or `<b>` is repeated in every later paragraph, so long values take room too.
+const BYTES_IN_A_PART: usize = 64;
+
+pub fn too_deep() -> String {
+    format!("the page's tags are nested more than {MAX_DEPTH} deep")
+}
 
 /// The nodes in the order of their making. The first stands for the document.
 pub struct Arena {
@@ -27,6 +36,13 @@ impl Arena {
 
     pub fn is_full(&self) -> bool {
         self.parts_left == 0
+    }
+
+    pub fn attribute_count(&self, node: usize) -> usize {
+        match &self.nodes[node].data {
+            Data::Element(_, attributes) => attributes.len(),
+            _ => 0,
+        }
     }
 
     fn add(&mut self, data: Data) -> usize {
@@ -140,7 +156,10 @@ impl TreeSink for Arena {
         attributes: Vec<Attribute>,
         flags: ElementFlags,
     ) -> usize {
-        self.parts_left = self.parts_left.saturating_sub(attributes.len());
+        let parts = attributes
+            .iter()
+            .map(|attribute| 1 + attribute.value.len() / BYTES_IN_A_PART);
+        self.parts_left = self.parts_left.saturating_sub(parts.sum());
         let attributes = match self.parts_left {
             0 => Vec::new(),
             _ => attributes

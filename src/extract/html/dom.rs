@@ -4,7 +4,7 @@
 //! memory on other pages. No guess made beforehand is safe against a page built to fool it, so
 //! html5ever's tree builder gets our own tokens, and is stopped when its state passes a limit.
 
-use super::arena::Arena;
+use super::arena::{Arena, MAX_ATTRIBUTES, MAX_DEPTH, too_deep};
 use super::entities::{decode_attribute, decode_text};
 use super::name::{TEXTAREA, TITLE};
 use super::tokenizer::{Tag, Token, Tokenizer};
@@ -15,13 +15,12 @@ use html5ever::{Attribute, LocalName, QualName, namespace_url, ns};
 use select::document::Document;
 use std::cell::Cell;
 
-/// Counts open elements, and unclosed formatting tags once more.
-pub(super) const MAX_DEPTH: usize = 1000;
-pub(super) const MAX_ATTRIBUTES: usize = 256;
 /// Counts nodes and attributes. A page also gets no more than one for each of its bytes.
 const MAX_PARTS: usize = 1_000_000;
 /// For the elements that a page leaves unwritten.
 const SPARE_PARTS: usize = 1024;
+/// For each token, the tree builder may search every open element, and compare its attributes.
+const MAX_STEPS: usize = 100_000_000;
 const TOKENS_BETWEEN_CHECKS: usize = 64;
 
 /// What goes into the document from a start tag, as written.
@@ -64,15 +63,17 @@ pub fn parse<'a>(
     builder.finish()
 }
 
-pub(super) fn too_deep() -> String {
-    format!("the page's tags are nested more than {MAX_DEPTH} deep")
+struct Builder {
+    tree: TreeBuilder<usize, Arena>,
+    steps: usize,
 }
-
-struct Builder(TreeBuilder<usize, Arena>);
 
 impl Builder {
     fn new(parts: usize) -> Self {
-        let mut builder = Builder(TreeBuilder::new(Arena::new(parts), Default::default()));
+        let mut builder = Builder {
+            tree: TreeBuilder::new(Arena::new(parts), Default::default()),
+            steps: 0,
+        };
         builder.send(tree::DoctypeToken(Doctype {
             name: Some("html".into()),
             ..Doctype::new()
@@ -82,7 +83,10 @@ impl Builder {
 
     /// Says whether the tree builder now waits for raw text.
     fn send(&mut self, token: tree::Token) -> bool {
-        matches!(self.0.process_token(token, 1), TokenSinkResult::RawData(_))
+        matches!(
+            self.tree.process_token(token, 1),
+            TokenSinkResult::RawData(_)
+        )
     }
 
     fn text(&mut self, text: &str) {
@@ -124,13 +128,21 @@ impl Builder {
         }));
     }
 
-    fn check(&self) -> Result<(), String> {
-        let open = Count::default();
-        self.0.trace_handles(&open);
-        if open.0.get() > MAX_DEPTH {
+    fn check(&mut self) -> Result<(), String> {
+        let open = Open {
+            arena: &self.tree.sink,
+            elements: Cell::new(0),
+            attributes: Cell::new(0),
+        };
+        self.tree.trace_handles(&open);
+        if open.elements.get() > MAX_DEPTH {
             return Err(too_deep());
         }
-        if self.0.sink.is_full() {
+        self.steps += TOKENS_BETWEEN_CHECKS * (open.elements.get() + open.attributes.get());
+        if self.steps > MAX_STEPS {
+            return Err("the page has too many tags for the depth of their nesting".into());
+        }
+        if self.tree.sink.is_full() {
             return Err("the page has too many elements".into());
         }
         Ok(())
@@ -139,7 +151,7 @@ impl Builder {
     fn finish(mut self) -> Result<Document, String> {
         self.check()?;
         self.send(tree::EOFToken);
-        self.0.sink.finish()
+        self.tree.sink.finish()
     }
 }
 
@@ -162,13 +174,19 @@ fn tendril(text: &str) -> StrTendril {
     }
 }
 
-#[derive(Default)]
-struct Count(Cell<usize>);
+/// Counts what the tree builder holds open.
+struct Open<'a> {
+    arena: &'a Arena,
+    elements: Cell<usize>,
+    attributes: Cell<usize>,
+}
 
-impl Tracer for Count {
+impl Tracer for Open<'_> {
     type Handle = usize;
 
-    fn trace_handle(&self, _: &usize) {
-        self.0.set(self.0.get() + 1);
+    fn trace_handle(&self, node: &usize) {
+        self.elements.update(|count| count + 1);
+        self.attributes
+            .update(|count| count + self.arena.attribute_count(*node));
     }
 }

@@ -194,6 +194,18 @@ fn pages_that_would_swell_get_no_dom() {
             format!("<p>{}{}", numbered("<b id=#>", 400), "<p>x".repeat(5000)),
             "too many",
         ),
+        (
+            format!("<p><a id={}>{}", "x".repeat(50_000), "<p>x".repeat(5000)),
+            "too many",
+        ),
+        (
+            format!(
+                "{}{}",
+                format!("<span {}>", numbered("a# ", 250)).repeat(100),
+                "</x>".repeat(5000)
+            ),
+            "depth",
+        ),
     ] {
         assert!(
             parse(&html).is_err_and(|error| error.contains(reason)),

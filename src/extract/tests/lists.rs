@@ -31,6 +31,7 @@ fn the_body_outranks_a_wrong_content_type() {
         (Some("image/svg+xml"), "<svg/>", Format::Unreadable),
         (None, "<?xml version='1.0'?><html>", Format::Html),
         (None, "<?xml version='1.0'?><other/>", Format::Unreadable),
+        (None, "BEGIN:VCALENDAR\rVERSION:2.0", Format::Calendar),
         (None, "<feed>", Format::Feed),
         (None, " [1]\n", Format::Json),
         (None, "GIF89a\0", Format::Unreadable),
@@ -118,4 +119,15 @@ fn a_broken_or_overlong_list_gives_what_came_before_and_says_so() {
             .unwrap()
             .contains("once unpacked")
     );
+}
+
+#[test]
+fn only_a_sitemap_may_unpack_to_more_than_a_page() {
+    let padded = |start| CASE.read([gzip(start), gzip(vec![b' '; 1 << 20]).repeat(10)].concat());
+    assert_eq!(
+        addresses(&padded("<urlset><url><loc>/a</loc></url></urlset>")),
+        ["/a"]
+    );
+    let page = padded("<html><a href=/a>");
+    assert!(page.links.is_empty() && page.problem.unwrap().contains("no sitemap"));
 }

@@ -66,3 +66,13 @@ fn damage_and_unknown_encodings_are_errors() {
         Err(UnpackError::UnknownEncoding("br".into()))
     );
 }
+
+#[test]
+fn layers_are_counted() {
+    let in_layers = |layers| {
+        let body = (0..layers).fold(b"a".to_vec(), |body, _| gzip(body));
+        unpack(&body, Some(&vec!["gzip"; layers].join(",")), 1000).map(Vec::from)
+    };
+    assert_eq!(in_layers(4), Ok(b"a".to_vec()));
+    assert_eq!(in_layers(5), Err(UnpackError::TooIntricate));
+}

@@ -68,15 +68,15 @@ pub fn on_page<'a>(
                 Some(marker) => text.split_once(marker).map(|(_, after)| after),
                 None => Some(text),
             });
-        let documents: Result<Vec<_>, _> = starts
-            .filter_map(|text| loose_json::first(text).transpose())
-            .collect();
-        return Ok(on_json(
-            rule,
-            kind,
-            &documents.map_err(|error| error.to_string())?,
-            setting,
-        ));
+        let mut facts = Vec::new();
+        for text in starts {
+            let document = loose_json::first(text).map_err(|error| error.to_string())?;
+            facts.extend(on_json(rule, kind, document.as_slice(), setting));
+            if facts.len() > MAX_FACTS {
+                break;
+            }
+        }
+        return Ok(facts);
     }
     let matches = Matches::new(dom()?);
     let page = 0..matches.dom.len();
@@ -93,7 +93,9 @@ pub fn on_page<'a>(
         span,
     });
     let facts = items.map(|item| fields::fact(rule, kind, &item, Source::Rule, setting));
-    Ok(facts.filter(fields::has_any).take(MAX_FACTS + 1).collect())
+    matches
+        .dom
+        .vouch_for(facts.filter(fields::has_any).take(MAX_FACTS + 1).collect())
 }
 
 /// Each selector is run once over the page, however many items ask for it.

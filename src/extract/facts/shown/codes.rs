@@ -16,6 +16,8 @@ const NEAR: usize = 80;
 const REACH_BEFORE: usize = 12;
 const MAX_RUN: usize = 100;
 const MAX_CODE: usize = 40;
+/// Any number of runs may follow one start tag, and each has it read again.
+const MAX_OPENER: usize = 1_000;
 /// A label that comes with more codes than this is that of a list's entries.
 const MAX_CODES: usize = 2;
 
@@ -201,7 +203,7 @@ fn read_named(opener: &str, run: &str) -> Option<(Label, String)> {
                 .any(|end| name.trim_end_matches("value").ends_with(end))
         })
     };
-    (is_code && is_named()).then(|| (Label::LooseSku, run.to_owned()))
+    (is_code && opener.len() <= MAX_OPENER && is_named()).then(|| (Label::LooseSku, run.to_owned()))
 }
 
 fn could_be_a_code(text: &str) -> bool {

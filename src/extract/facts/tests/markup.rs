@@ -286,3 +286,12 @@ fn a_product_that_is_only_mentioned_is_no_fact() {
         json!([]),
     );
 }
+
+#[test]
+fn an_end_before_the_start_is_dropped() {
+    let event = json!({"@type": "Event", "startDate": "2027-03-06T21:00", "endDate": "1970-01-01"});
+    check(
+        &script(event),
+        json!([{"starts_at": "2027-03-06T21:00:00", "ends_at": null}]),
+    );
+}
