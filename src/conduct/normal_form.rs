@@ -50,7 +50,7 @@ pub fn normalise(mut url: Url) -> Url {
         let _ = (url.set_username(""), url.set_password(None));
     }
     if url.path().contains(['%', ';']) {
-        url.set_path(&unescape(&without_session(url.path())));
+        url.set_path(&without_session(&unescape(url.path())));
     }
     if let Some(query) = url.query() {
         let query = unescape(query);
@@ -82,12 +82,11 @@ fn is_tracking(pair: &str) -> bool {
 }
 
 fn without_session(path: &str) -> String {
-    let segments = path
-        .split('/')
-        .map(|segment| match segment.rsplit_once(';') {
-            Some((name, parameter)) if is_tracking(parameter) => name,
-            _ => segment,
-        });
+    let segments = path.split('/').map(|segment| {
+        let mut parts = segment.split(';');
+        let name = parts.next().into_iter();
+        Vec::from_iter(name.chain(parts.filter(|parameter| !is_tracking(parameter)))).join(";")
+    });
     segments.collect::<Vec<_>>().join("/")
 }
 
@@ -142,6 +141,7 @@ mod tests {
             "/a?",
             "/a?utm_source=x&UTM_MEDIUM=y",
             "/a;jsessionid=1F",
+            "/a;%6Asessionid=1F;jsessionid=2E",
             "/a?PHPSESSID=9",
         ] {
             assert_eq!(normal(path), "/a");
