@@ -131,3 +131,9 @@ fn another_format_is_named_as_the_fault() {
     let error = AccessLog::read(&b"{\"path\": \"/\"}"[..], &[]).unwrap_err();
     assert!(error.to_string().contains("combined format"));
 }
+
+#[test]
+fn an_endless_log_is_refused() {
+    let error = AccessLog::read(std::io::repeat(b'\n'), &[]).unwrap_err();
+    assert!(error.to_string().contains("over 256 MB"));
+}

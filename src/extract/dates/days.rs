@@ -86,7 +86,8 @@ pub fn settle(first: Day, last: Day, today: NaiveDate) -> Option<(NaiveDate, Nai
         ))
     };
     if let Some(year) = last.year.or(first.year.map(|year| year + new_year)) {
-        return ending_in(year).filter(|_| (1000..=9998).contains(&year));
+        let has_four_digits = |date: &NaiveDate| (1000..=9998).contains(&date.year());
+        return ending_in(year).filter(|(from, to)| has_four_digits(from) && has_four_digits(to));
     }
     let oldest = today.checked_sub_days(STILL_LISTED)?;
     let coming =

@@ -157,6 +157,7 @@ fn what_names_no_start_gives_nothing() {
         8pm => none
         31 April => none
         2027-13-01 => none
+        0328-04-07 to 2027-04-08 => none
         0000-00-00T00:00:00 => none
         2027-03-13T25:00 => none
         jusqu'au 5 juin => none

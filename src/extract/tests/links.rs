@@ -254,3 +254,14 @@ fn images_are_listed_once_with_the_pages_own_first() {
         ["/o", "/dir/a", "/dir/b,c", "/dir/d", "/dir/e"]
     );
 }
+
+#[test]
+fn images_and_outward_links_are_bounded() {
+    let html =
+        String::from_iter((0..10_010).map(|n| format!("<img src={n}><a href=//b.test/{n}>")));
+    let reading = Case { text: true, ..CASE }.read(html);
+    assert_eq!(
+        (reading.images.len(), reading.outward.len()),
+        (10_000, 1_000)
+    );
+}

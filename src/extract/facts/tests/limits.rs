@@ -92,3 +92,31 @@ fn a_jumble_of_shop_parts_gives_only_clean_fields() {
     }
     assert!(facts > 50, "{facts}");
 }
+
+/// Read anew each time, these would take minutes.
+#[test]
+fn a_long_name_or_tag_is_not_read_again_for_all_that_follows_it() {
+    let long = "x".repeat(1_000_000);
+    let mut lamp = product("Lamp", 4);
+    lamp[&long] = json!(vec![0; 20_000]);
+    let page = format!(
+        "{}<h1>Lamp</h1><p {long}>{}",
+        script(lamp),
+        "123</i>".repeat(20_000)
+    );
+    assert_eq!(read_plainly(&page).facts.len(), 1);
+}
+
+#[test]
+fn long_fields_are_cut_or_dropped() {
+    let specs = Vec::from_iter((0..200).map(|n| json!({"name": n, "value": 1})));
+    let lamp = json!({
+        "@type": "Product", "name": "é".repeat(600), "sku": "a".repeat(200), "url": "a".repeat(2_050),
+        "offers": {"price": "1".repeat(16)}, "additionalProperty": specs,
+    });
+    let kept = serde_json::Map::from_iter((0..100).map(|n| (n.to_string(), json!("1"))));
+    check(
+        &script(lamp),
+        json!([{"name": "é".repeat(500), "sku": "a".repeat(100), "url": null, "price": null, "specs": kept}]),
+    );
+}
