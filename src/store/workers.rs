@@ -138,10 +138,7 @@ impl Store {
         };
         self.write(|store| store.dismiss(id))?;
         self.membership = None;
-        if self.is_sqlite() {
-            // Whoever copies the file after a stop does not think of its log.
-            self.execute("PRAGMA wal_checkpoint(PASSIVE)")?;
-        }
+
         self.stop_archiving()
     }
 

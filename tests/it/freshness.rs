@@ -12,7 +12,7 @@ use houseguest::policy::{Revisit, Schedule};
 
 const PAGES: usize = 2100;
 const BUDGET: usize = PAGES / 7;
-const DAYS: u32 = 90;
+const DAYS: i32 = 90;
 const END: f64 = DAYS as f64 * 24.0;
 const WEEK: f64 = 168.0;
 
@@ -33,10 +33,11 @@ struct Truth {
 }
 
 impl Truth {
-    fn new(index: usize, random: &mut fastrand::Rng) -> Self {
-        let first_read = WEEK * (index as f64 / PAGES as f64 - 1.0);
+    fn new(index: usize, days_before: i32, random: &mut fastrand::Rng) -> Self {
+        let start = -WEEK - f64::from(days_before) * 24.0;
+        let first_read = start + WEEK * index as f64 / PAGES as f64;
         if random.f64() < 0.2 {
-            let changes = vec![-WEEK - random.f64() * 3.0 * 8760.0];
+            let changes = vec![start - random.f64() * 3.0 * 8760.0];
             return Self {
                 life: f64::INFINITY,
                 changes,
@@ -45,7 +46,7 @@ impl Truth {
         }
         let life = 8760_f64.powf(random.f64());
         let mut wait = || -life * (1.0 - random.f64()).ln();
-        let (mut changes, mut next) = (vec![-WEEK - wait()], -WEEK + wait());
+        let (mut changes, mut next) = (vec![start - wait()], start + wait());
         while next < END {
             changes.push(next);
             next += wait();
@@ -88,7 +89,7 @@ fn freshness(site: &[Truth], revisits: &[Vec<f64>]) -> f64 {
 }
 
 /// Gives each page's revisits, and the requests that went on sitemaps.
-fn adaptive(site: &[Truth], help: Help) -> (Vec<Vec<f64>>, usize) {
+fn adaptive(site: &[Truth], help: Help, days_before: i32) -> (Vec<Vec<f64>>, usize) {
     let schedule = Schedule {
         revisit: Revisit::Adaptive,
         ..Schedule::default()
@@ -131,7 +132,7 @@ fn adaptive(site: &[Truth], help: Help) -> (Vec<Vec<f64>>, usize) {
     }
     let sitemaps = usize::from(matches!(help, Help::TrueSitemap | Help::LyingSitemap));
     let mut revisits = vec![Vec::new(); PAGES];
-    for midnight in (0..DAYS).map(|day| f64::from(day) * 24.0) {
+    for midnight in (-days_before..DAYS).map(|day| f64::from(day) * 24.0) {
         let (plan, mut hour) = (plan_for(&pages), midnight);
         for (page, truth) in pages.iter_mut().zip(site).filter(|_| sitemaps > 0) {
             let lastmod = if help == Help::TrueSitemap {
@@ -205,40 +206,67 @@ fn optimum(site: &[Truth], requests: f64) -> Vec<Vec<f64>> {
     steadily(site.iter().map(|page| gap(page.life, price)))
 }
 
-/// The part of the distance from even revisits to the optimum that adaptive ones cover.
-fn distance_closed(help: Help) -> f64 {
+/// The part of the distance from even revisits to the optimum that adaptive ones cover, once they have run for
+/// `days_before`.
+fn distance_closed(help: Help, days_before: i32) -> f64 {
     let mut random = fastrand::Rng::with_seed(1);
     let site: Vec<_> = (0..PAGES)
-        .map(|index| Truth::new(index, &mut random))
+        .map(|index| Truth::new(index, days_before, &mut random))
         .collect();
-    let (revisits, sitemaps) = adaptive(&site, help);
-    let requests = (revisits.iter().map(Vec::len).sum::<usize>() + sitemaps) as f64;
+    let (revisits, sitemaps) = adaptive(&site, help, days_before);
+    let counted = revisits.iter().flatten().filter(|hour| **hour >= 0.0);
+    let requests = (counted.count() + sitemaps) as f64;
+    // The other two start from the same copies.
+    let before = |visits: &Vec<f64>| {
+        visits
+            .iter()
+            .copied()
+            .take_while(|hour| *hour < 0.0)
+            .collect::<Vec<_>>()
+    };
+    let starts: Vec<_> = revisits.iter().map(before).collect();
+    let from_start = |visits: Vec<Vec<f64>>| {
+        starts
+            .iter()
+            .zip(visits)
+            .map(|(start, visits)| [&start[..], &visits].concat())
+            .collect()
+    };
     let even = steadily(std::iter::repeat_n(END * PAGES as f64 / requests, PAGES));
-    let [even, adaptive, best] =
-        [even, revisits, optimum(&site, requests)].map(|visits| freshness(&site, &visits));
+    let [even, adaptive, best] = [
+        from_start(even),
+        revisits,
+        from_start(optimum(&site, requests)),
+    ]
+    .map(|visits| freshness(&site, &visits));
     let closed = (adaptive - even) / (best - even);
     println!(
-        "{help:?}: {requests} requests; even {even:.3}, adaptive {adaptive:.3}, optimum {best:.3}; closed {closed:.2}"
+        "{help:?}, after {days_before} days: {requests} requests; even {even:.3}, adaptive {adaptive:.3}, optimum {best:.3}; closed {closed:.2}"
     );
     closed
 }
 
 #[test]
 fn history_alone_beats_even_revisits() {
-    assert!(distance_closed(Help::None) >= 0.4);
+    assert!(distance_closed(Help::None, 0) >= 0.4);
 }
 
 #[test]
 fn last_modified_brings_it_near_the_optimum() {
-    assert!(distance_closed(Help::LastModified) >= 0.7);
+    assert!(distance_closed(Help::LastModified, 0) >= 0.7);
 }
 
 #[test]
 fn a_true_sitemap_beats_any_schedule() {
-    assert!(distance_closed(Help::TrueSitemap) >= 1.0);
+    assert!(distance_closed(Help::TrueSitemap, 0) >= 1.0);
 }
 
 #[test]
 fn a_lying_sitemap_is_found_out() {
-    assert!(distance_closed(Help::LyingSitemap) >= 0.35);
+    assert!(distance_closed(Help::LyingSitemap, 0) >= 0.35);
+}
+
+#[test]
+fn history_alone_comes_near_the_optimum_in_the_next_ninety_days() {
+    assert!(distance_closed(Help::None, 90) >= 0.7);
 }
