@@ -107,7 +107,8 @@ impl Host {
             return None;
         }
         request.started_at = clock::now();
-        let response = match self.send(task, share).await {
+        // Boxed, so that hosts that still wait for a connection take less room.
+        let response = match Box::pin(self.send(task, share)).await {
             Ok(reply) => Response::Reply(reply),
             Err(FetchError::NotSent) => {
                 self.withdraw(request, before);
