@@ -62,8 +62,10 @@ fn main() -> Result<()> {
         "/metrics".into(),
     ];
     let timed = pages.iter().try_for_each(|page| time_page(address, page));
-    service.stop();
-    timed?;
+    // A worker that was killed would keep its lease on PostgreSQL.
+    Process::start(folder, &["ctl", "stop"]).wait();
+    timed.inspect_err(|_| _ = service.stop())?;
+    service.wait();
 
     // This policy lists no site, so the pass only erases the older half.
     std::fs::write(&path, format!("{SETTINGS}keep.for = '10h'"))?;
