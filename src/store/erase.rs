@@ -76,7 +76,7 @@ impl Store {
 
     /// Erases a site's pages, facts and prices. The ledger and the site's standing stay: they are its protection.
     pub(super) fn erase_site(&mut self, site: SiteId, now: Time) -> Result<()> {
-        self.take_deferred(site)?;
+        self.erase_deferred(site)?;
         let all = pages::table.filter(pages::site.eq(site));
         let live: Vec<PageKey> = load!(
             self,

@@ -242,7 +242,7 @@ impl Store {
                 None => {
                     let links = match filing {
                         Filing::AtOnce => links,
-                        Filing::MayWait => self.defer_links(site, links, *at)?,
+                        Filing::MayWait => self.defer_links(site, links, policy, *at)?,
                     };
                     self.add_links(site, links, policy, *at).map(drop)
                 }
