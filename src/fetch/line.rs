@@ -128,11 +128,12 @@ impl Line {
             get.headers_mut().insert(name.clone(), value.clone());
         }
         let mut deadline = std::pin::pin!(sleep(request.timeout));
-        let mut response = tokio::select! {
+        let response = tokio::select! {
             biased;
-            response = get.send_body(awc::body::None::new()) => response.map_err(|error| FetchError::Broken(error.to_string()))?,
+            response = get.send_body(awc::body::None::new()) => response,
             () = &mut deadline => return Err(FetchError::TimedOut),
         };
+        let mut response = response.map_err(|error| FetchError::Broken(error.to_string()))?;
         let mut reply = Reply {
             status: response.status().as_u16(),
             headers: response.headers().clone(),

@@ -7,6 +7,7 @@ mod network;
 mod repair;
 pub mod resolver;
 pub mod signature;
+mod tls;
 pub mod verify;
 mod wire;
 

@@ -1,11 +1,10 @@
 //! What all of a process's connections share: the resolver, TLS, the guard, and a count of sockets.
 
 use super::wire::Socket;
-use super::{FetchError, guard, resolver};
+use super::{FetchError, guard, resolver, tls};
 use crate::policy::Policy;
 use hickory_resolver::TokioResolver;
-use rustls::pki_types::ServerName;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -147,13 +146,7 @@ impl Network {
                 .connect(*address, self.timeout / route.0.len() as u32)
                 .await
             {
-                Ok(stream) => {
-                    return Ok((
-                        Box::pin(self.secure(url, stream)).await?,
-                        address.ip(),
-                        permit,
-                    ));
-                }
+                Ok(stream) => return Ok((self.secure(url, stream).await?, address.ip(), permit)),
                 // The first address's fault says most: a later one may only lack IPv6.
                 Err(error) if matches!(failure, FetchError::TimedOut) => failure = error,
                 Err(_) => {}
@@ -196,51 +189,8 @@ impl Network {
         if url.scheme() != "https" {
             return Ok(Box::new(stream));
         }
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let name = ServerName::try_from(host.to_owned())
-            .map_err(|error| FetchError::Tls(error.to_string()))?;
-        let handshake = timeout(
-            self.timeout,
-            self.tls.get_or_init(tls_connector).connect(name, stream),
-        )
-        .await;
-        match handshake.unwrap_or_else(|_| Err(io::Error::from(ErrorKind::TimedOut))) {
-            Ok(stream) => Ok(Box::new(stream)),
-            Err(error) => Err(FetchError::Tls(format!("{error}{}", tls_advice(&error)))),
-        }
+        let connector = self.tls.get_or_init(tls::connector);
+        // Boxed, so that those who wait for a socket take little room.
+        Box::pin(tls::shake_hands(connector, url, stream, self.timeout)).await
     }
-}
-
-fn tls_advice(error: &io::Error) -> &'static str {
-    use rustls::{CertificateError::UnknownIssuer, Error};
-    match error.get_ref().and_then(|cause| cause.downcast_ref()) {
-        Some(Error::InvalidMessage(_)) => "; if the site has no HTTPS, write its URL with http://",
-        Some(Error::InvalidCertificate(UnknownIssuer)) => {
-            "; to trust an authority of your own, name its file in SSL_CERT_FILE"
-        }
-        _ => "",
-    }
-}
-
-fn tls_connector() -> TlsConnector {
-    let found = rustls_native_certs::load_native_certs();
-    found
-        .errors
-        .iter()
-        .for_each(|error| log::warn!("could not read some root certificates: {error}"));
-    let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(found.certs);
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but builds with only a C compiler"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
-    let mut config = rustls::ClientConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()
-        .expect("ring supports the default versions")
-        .with_root_certificates(roots)
-        .with_no_client_auth();
-    config.alpn_protocols = vec![b"http/1.1".to_vec()];
-    config.resumption = rustls::client::Resumption::in_memory_sessions(32_768);
-    Arc::new(config).into()
 }

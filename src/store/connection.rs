@@ -1,60 +1,15 @@
 //! Opening either database, and transactions on it.
 
-use super::Notice;
 use super::archiving::Archiving;
 use super::changes::Change;
-
 use super::schema::crawl;
 use super::takedowns::{AnyTakedown, HashKey};
 use super::workers::Membership;
+use super::{Error, Notice, Result};
 use crate::conduct::robots::Shelf;
 use diesel::connection::{AnsiTransactionManager, SimpleConnection, TransactionManager};
 use diesel::prelude::*;
 use std::path::Path;
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot open the database: {0}")]
-    Open(String),
-    #[error("the database failed: {0}")]
-    Query(#[from] diesel::result::Error),
-    #[error("this worker's lease ran out, and its sites were given up")]
-    LeaseLost,
-    /// Not a failure of the database: it cannot do what was asked, and the text says why.
-    #[error("{0}")]
-    Declined(String),
-    #[error("the store panicked, which is a bug")]
-    Panicked,
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-}
-
-impl Error {
-    /// Whether the database is well, and refuses only what it was given.
-    pub fn is_about_a_row(&self) -> bool {
-        use diesel::result::{DatabaseErrorKind::*, Error::*};
-        match self {
-            Self::Query(DatabaseError(
-                UniqueViolation | NotNullViolation | CheckViolation | ForeignKeyViolation,
-                _,
-            )) => true,
-            // diesel gives no code for PostgreSQL's faults of data, or for SQLite's limit on a value.
-            Self::Query(DatabaseError(_, details)) => [
-                "invalid byte sequence",
-                "out of range",
-                "index row",
-                "too big",
-            ]
-            .iter()
-            .any(|words| details.message().contains(words)),
-            Self::Query(SerializationError(_) | DeserializationError(_) | QueryBuilderError(_))
-            | Self::Panicked => true,
-            _ => false,
-        }
-    }
-}
 
 pub(super) enum Backend {
     Sqlite(SqliteConnection),
@@ -108,12 +63,12 @@ pub struct Store {
     pub(super) membership: Option<Membership>,
     pub(super) robots: Shelf,
     pub(super) archiving: Archiving,
-    /// These two belong to the open transaction.
+    /// These three belong to the open transaction.
     pub(super) changes: Vec<Change>,
     pub(super) notices: Vec<Notice>,
     pub(super) any_takedown: AnyTakedown,
+    /// The notices of committed transactions.
     announced: Vec<Notice>,
-
     needs_reconnect: bool,
 }
 
@@ -158,7 +113,6 @@ impl Store {
             notices: Vec::new(),
             any_takedown: AnyTakedown::Maybe,
             announced: Vec::new(),
-
             needs_reconnect: false,
         })
     }

@@ -12,6 +12,8 @@ use diesel::sql_types::Text;
 use std::collections::BTreeMap;
 
 const BATCH_BYTES: usize = 4_000_000;
+const OWN_TABLES: &str = "SELECT name AS word FROM sqlite_master
+    WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '__*'";
 
 #[derive(QueryableByName)]
 struct Word {
@@ -30,18 +32,31 @@ impl Store {
         target.migrate()?;
         // The write lock keeps a crawl from starting, and so from making requests that the copy would not know of.
         self.write(|source| {
-            source.reap()?;
-            if !source.workers()?.is_empty() {
-                return Err(Error::Declined("a crawl or a service is using the file; stop it first".into()));
-            }
-            target.write(|target| {
-                target.require_empty()?;
-                let tables = source.words("SELECT name AS word FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '__*'")?;
-                let copy = |table: String| source.copy_table(&table, target).map(|rows| (table, rows));
-                let copied = tables.into_iter().map(copy).collect();
-                target.execute("ANALYZE").and(copied)
-            })
+            source.require_unused()?;
+            target.write(|target| source.copy_tables(target))
         })
+    }
+
+    fn require_unused(&mut self) -> Result<()> {
+        self.reap()?;
+        if !self.workers()?.is_empty() {
+            return Err(Error::Declined(
+                "a crawl or a service is using the file; stop it first".into(),
+            ));
+        }
+        Ok(())
+    }
+
+    fn copy_tables(&mut self, target: &mut Self) -> Result<BTreeMap<String, usize>> {
+        target.require_empty()?;
+        let mut copied = BTreeMap::new();
+        for table in self.words(OWN_TABLES)? {
+            let rows = self.copy_table(&table, target)?;
+            target.advance_sequences(&table)?;
+            copied.insert(table, rows);
+        }
+        target.execute("ANALYZE")?;
+        Ok(copied)
     }
 
     fn require_empty(&mut self) -> Result<()> {
@@ -99,12 +114,20 @@ impl Store {
                 sql_query(&insert).bind::<Text, _>(format!("[{}]", batch.join(",")))
             )?;
         }
-        let numbered = format!(
-            "SELECT column_name::text AS word FROM information_schema.columns WHERE table_name = '{table}' AND column_default LIKE 'nextval%'"
-        );
-        for column in target.words(&numbered)? {
-            target.execute(&format!("SELECT setval(pg_get_serial_sequence('{table}', '{column}'), max({column})) FROM {table}"))?;
-        }
         Ok(copied)
+    }
+
+    fn advance_sequences(&mut self, table: &str) -> Result<()> {
+        let numbered = format!(
+            "SELECT column_name::text AS word FROM information_schema.columns
+            WHERE table_name = '{table}' AND column_default LIKE 'nextval%'"
+        );
+        for column in self.words(&numbered)? {
+            let sequence = format!("pg_get_serial_sequence('{table}', '{column}')");
+            self.execute(&format!(
+                "SELECT setval({sequence}, max({column})) FROM {table}"
+            ))?;
+        }
+        Ok(())
     }
 }

@@ -10,7 +10,6 @@ use crate::conduct::page::Bar;
 use crate::conduct::robots::Robots;
 use crate::policy::{Policy, SiteId, SiteName, digest};
 use diesel::prelude::*;
-
 use std::sync::Arc;
 use url::Url;
 

@@ -1,15 +1,14 @@
-//! A site's stored state: loading it for its HostActor, mending it after a kill, and putting it to rest.
+//! A site's stored state: loading it for its HostActor, and putting it to rest.
 
 use super::ledger::{PaceRow, duration};
 use super::schema::{inbox, opt_outs, paces, sites};
 use super::takedowns::Takedowns;
 use super::{Error, Notice, Result, Store, Waker};
-use crate::conduct::outcome::Outcome;
-use crate::conduct::page::{Bar, Purpose};
+use crate::conduct::Time;
+use crate::conduct::page::Bar;
 use crate::conduct::site::{Conduct, Listing, Orders};
 use crate::conduct::standing::{Cause, Standing};
 use crate::conduct::traps::Traps;
-use crate::conduct::{MINUTE, Time, normal_form, revisit};
 use crate::policy::{Policy, Site, SiteId, SiteName};
 use diesel::prelude::*;
 use std::sync::Arc;
@@ -170,75 +169,13 @@ impl Store {
         }
         let last_request = self.last_request(id)?;
         if let Some(last) = last_request.filter(|_| is_new) {
-            self.recover(&mut conduct, last, policy, now)?;
+            self.recover(&mut conduct.pace, last, policy, now)?;
         }
         Ok(Loaded {
             conduct,
             last_request,
             takedowns: self.takedowns(name)?,
         })
-    }
-
-    /// Makes up for whatever the site's last holder left undone: a request with no end, and pages that were
-    /// read but not stored. Those count as read, and wait for their next visit.
-    fn recover(
-        &mut self,
-        conduct: &mut Conduct,
-        last: i64,
-        policy: &Policy,
-        now: Time,
-    ) -> Result<()> {
-        let Some(latest) = self.request(last)? else {
-            return Ok(());
-        };
-        let is_shared = !self.is_sqlite();
-        let pace = &mut conduct.pace;
-        if latest.ended_at.is_none() && pace.last_end <= latest.started_at {
-            // On one machine a dead process has no request in flight. A silent worker may have.
-            pace.last_end = (if is_shared {
-                now + policy.limits.timeout.0
-            } else {
-                now
-            })
-            .max(Time(latest.started_at.0 + 1));
-            run!(
-                self,
-                diesel::update(paces::table.find(latest.site))
-                    .set(paces::last_end.eq(pace.last_end.0))
-            )?;
-        } else if is_shared && !self.is_own_request(latest.id) && now - pace.last_end < MINUTE {
-            // Another machine's clock dated that end.
-            pace.last_end = pace.last_end.max(now);
-        }
-        let mut next = Some(latest);
-        while let Some(request) = next {
-            // Anything but a success is committed together with all that came before it.
-            if request
-                .outcome
-                .is_some_and(|outcome| !outcome.is_success() || request.purpose == Purpose::Robots)
-            {
-                break;
-            }
-            match self.page(request.site, normal_form::key(&request.url))? {
-                Some(mut page) if page.tried_at < Some(request.started_at) => {
-                    page.outcome = page.outcome.filter(|outcome| *outcome != Outcome::Busy);
-                    revisit::put_off(
-                        &mut page,
-                        &policy.schedule,
-                        request.ended_at.unwrap_or(request.started_at),
-                    );
-                    self.write_pages(vec![(request.site, &page)])?;
-                }
-                None if request.ended_at.is_none() => {}
-                _ => break,
-            }
-            next = request
-                .previous
-                .map(|id| self.request(id))
-                .transpose()?
-                .flatten();
-        }
-        Ok(())
     }
 
     /// A site that has no recipe on record gets the one under which its traps were counted.

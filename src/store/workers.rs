@@ -1,4 +1,4 @@
-//! The processes that share a database, and the sites that each holds.
+//! The processes that share a database, and their leases.
 //!
 //! On PostgreSQL a worker lives as long as it renews its lease, on the database's clock. On SQLite it lives as
 //! long as it holds a lock on a file, which a dead process gives up at once.
@@ -7,7 +7,7 @@ use super::ledger::{SLOTS, micros};
 use super::schema::{requests, sites, workers};
 use super::{Error, Result, Store};
 use crate::conduct::Time;
-use crate::policy::{Policy, SiteId, SiteName};
+use crate::policy::Policy;
 use diesel::dsl::sql;
 use diesel::prelude::*;
 use diesel::sql_types::{BigInt, Bool};
@@ -51,20 +51,29 @@ impl Store {
         self.start_archiving(name, policy)?;
         let last_request = self.join(name, address, policy.worker.lease.0, now)?;
         let adopted = self.write(|store| {
-            let own = store.own_id();
-            let other = store.workers()?.into_iter().find(|worker| Some(worker.id) != own);
-            match other.filter(|_| !replaces && !store.is_sqlite()) {
-                Some(other) if ![0, policy.version].contains(&store.policy_in_force()?) => Err(Error::Declined(format!(
-                    "worker {} runs another policy; give this one the same file, or pass --replace-policy to change it for all",
-                    other.name
-                ))),
-                _ => store.adopt(policy, now),
+            if !replaces {
+                store.require_fleets_policy(policy)?;
             }
+            store.adopt(policy, now)
         });
         if adopted.is_err() {
             self.leave()?;
         }
         adopted.map(|()| last_request)
+    }
+
+    fn require_fleets_policy(&mut self, policy: &Policy) -> Result<()> {
+        if self.is_sqlite() || [0, policy.version].contains(&self.policy_in_force()?) {
+            return Ok(());
+        }
+        let (own, workers) = (self.own_id(), self.workers()?);
+        match workers.iter().find(|worker| Some(worker.id) != own) {
+            Some(Worker { name, .. }) => Err(Error::Declined(format!(
+                "worker {name} runs another policy; give this one the same file, \
+                 or pass --replace-policy to change it for all"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Gives a request id of its own that is above all those in the ledger.
@@ -138,7 +147,6 @@ impl Store {
         };
         self.write(|store| store.dismiss(id))?;
         self.membership = None;
-
         self.stop_archiving()
     }
 
@@ -194,6 +202,11 @@ impl Store {
         }
     }
 
+    /// Whether it has enlisted, and not left.
+    pub fn is_worker(&self) -> bool {
+        self.membership.is_some()
+    }
+
     pub(super) fn own_id(&self) -> Option<i64> {
         self.membership.as_ref().map(|membership| membership.id)
     }
@@ -245,83 +258,5 @@ impl Store {
             "SET idle_in_transaction_session_timeout = {}",
             membership.lease.as_millis() / 2
         ))
-    }
-
-    /// Takes those of the sites that nobody holds.
-    pub fn claim(&mut self, ids: &[SiteId]) -> Result<Vec<SiteName>> {
-        let (own, mut claimed) = (self.own_id(), Vec::new());
-        for ids in ids.chunks(1000) {
-            let free = sites::table.filter(
-                sites::id
-                    .eq_any(ids)
-                    .and(sql::<Bool>("coalesce(holder, 0) = 0")),
-            );
-            let names: Vec<String> = load!(
-                self,
-                diesel::update(free)
-                    .set(sites::holder.eq(own))
-                    .returning(sites::name)
-            )?;
-            claimed.extend(names.iter().map(|name| SiteName::stored(name)));
-        }
-        Ok(claimed)
-    }
-
-    /// Sites with work that nobody holds, longest waiting first.
-    pub fn free_sites(&mut self, by: Time, most: usize) -> Result<Vec<SiteId>> {
-        let free = sites::table.filter(sites::holder.is_null().and(sites::wake_at.le(by.0)));
-        Ok(load!(
-            self,
-            free.order(sites::wake_at)
-                .limit(most as i64)
-                .select(sites::id)
-        )?)
-    }
-
-    /// Our sites whose stored state others have changed.
-    pub fn stirred_sites(&mut self) -> Result<Vec<SiteId>> {
-        let own = self.own_id();
-        Ok(load!(
-            self,
-            sites::table
-                .filter(sites::stirred.and(sites::holder.eq(own)))
-                .select(sites::id)
-        )?)
-    }
-
-    /// How many sites one worker should hold, when there are several.
-    pub fn fair_share(&mut self, by: Time) -> Result<Option<usize>> {
-        let workers = count!(self, workers::table)?;
-        if workers < 2 || self.is_sqlite() {
-            return Ok(None);
-        }
-        let busy = count!(self, sites::table.filter(sites::holder.is_not_null()))?
-            + count!(
-                self,
-                sites::table.filter(sites::holder.is_null().and(sites::wake_at.le(by.0)))
-            )?;
-        Ok(Some((busy as usize).div_ceil(workers as usize)))
-    }
-
-    /// The worker that holds a site, unless that is this one.
-    pub fn other_holder(&mut self, site: SiteId) -> Result<Option<Worker>> {
-        let holder = self
-            .site(site)?
-            .and_then(|row| row.holder)
-            .filter(|holder| Some(*holder) != self.own_id());
-        Ok(self
-            .workers()?
-            .into_iter()
-            .find(|worker| Some(worker.id) == holder))
-    }
-
-    /// Has every host read its site again.
-    pub fn stir_held(&mut self) -> Result<()> {
-        run!(
-            self,
-            diesel::update(sites::table.filter(sites::holder.is_not_null()))
-                .set(sites::stirred.eq(true))
-        )?;
-        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A panic while reading a page is caught, and costs that page.
 
+mod answer;
 mod api;
 mod capture;
 mod content;
@@ -9,6 +10,7 @@ pub mod extractor;
 mod job;
 mod lesson;
 mod links;
+mod novelty;
 mod page;
 mod revalidation;
 mod robots;

@@ -2,17 +2,14 @@
 
 use super::job::Opened;
 use super::lesson::Lesson;
-use super::{Job, Seen, Target, Verdict, capture, content, extractor, sightings};
-use crate::actors::call::{Answer, Decline, Fetched, FetchedPage};
+use super::{Job, Seen, Target, Verdict, answer, capture, content, extractor, novelty, sightings};
+use crate::actors::call::Decline;
 use crate::conduct::normal_form::normalise;
 use crate::conduct::outcome::Outcome;
 use crate::conduct::page::Purpose;
-use crate::conduct::traps::{self, Shape};
-use crate::conduct::{Time, revisit};
+use crate::conduct::{Time, revisit, traps};
 use crate::extract::{self, Format, Reading, Wanted};
-use crate::policy::{Content, Revisit, digest};
-use crate::store::Found;
-use crate::store::facts::Sighting;
+use crate::policy::{Content, Revisit};
 use crate::store::visits::{Kept, Visit};
 use url::Url;
 
@@ -56,8 +53,8 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         &policy.keep.facts,
     );
     if job.task.is_called() {
-        verdict.answer = answer(job, &verdict, target.clone(), || {
-            fetched(job, &reading, &facts, &body)
+        verdict.answer = answer::of(job, &verdict, target.clone(), || {
+            answer::fetched(job, &reading, &facts, &body)
         });
         if let Some(problem) = verdict.problem.as_ref().filter(|_| reading.facts_unknown) {
             verdict.answer = Some(Err(Decline::new("failed", problem, Time::NEVER)));
@@ -89,15 +86,21 @@ fn settle_with(job: &Job, seen: &mut Seen) -> (Option<Visit>, Verdict) {
         Outcome::Read => {
             verdict.facts = facts.len() as u32;
             verdict.shape = traps::shape(&page.url).filter(|_| purpose == Purpose::Page);
-            let text_prints = verdict.shape.and_then(|_| text_prints(&reading));
+            let text_prints = verdict.shape.and_then(|_| novelty::text_prints(&reading));
             if takes_links {
                 (visit.links, verdict.met_bound) =
                     job.follow(&page, std::mem::take(&mut reading.links), seen);
             }
             visit.kept = content::keep(job, &mut page, reading, facts, &body);
             if let Some(shape) = verdict.shape {
-                let is_new =
-                    gives_something_new(job, shape, &visit.links, verdict.facts, text_prints, seen);
+                let is_new = novelty::gives_something_new(
+                    job,
+                    shape,
+                    &visit.links,
+                    verdict.facts,
+                    text_prints,
+                    seen,
+                );
                 verdict.is_fruitful = (before.outcome.is_none() && can_compare
                     || verdict.facts > 0)
                     .then_some(is_new);
@@ -186,77 +189,4 @@ fn redirect(job: &Job, reading: &mut Reading, verdict: &mut Verdict) -> Option<U
     };
     *outcome = Outcome::Redirect;
     Some(normalise(target))
-}
-
-/// Hashes of the page's text as it is, and without its numbers.
-fn text_prints(reading: &Reading) -> Option<[u64; 2]> {
-    let text = reading.article.as_ref()?.text.as_bytes();
-    let mut words = text.to_vec();
-    words.retain(|byte| !byte.is_ascii_digit() && *byte != b'-');
-    Some([digest(text) as u64, !digest(&words) as u64])
-}
-
-fn gives_something_new(
-    job: &Job,
-    shape: Shape,
-    links: &[Found],
-    facts: u32,
-    text_prints: Option<[u64; 2]>,
-    seen: &mut Seen,
-) -> bool {
-    let shapes = links
-        .iter()
-        .filter(|link| link.elsewhere.is_none())
-        .map(|link| traps::shape(&link.url));
-    let breeds = shapes.clone().any(|other| other == Some(shape));
-    let leads_on = shapes
-        .clone()
-        .any(|other| other.is_none_or(|other| other != shape && !job.traps.is_demoted(other)));
-    // A calendar's pages make more of their kind, and differ only in their numbers.
-    let has_new_text = text_prints
-        .map(|prints| prints.map(|print| seen.check(print)))
-        .is_some_and(|known| !known[usize::from(breeds)]);
-    facts > 0 || leads_on || has_new_text
-}
-
-fn fetched(job: &Job, reading: &Reading, facts: &[Sighting], body: &[u8]) -> FetchedPage {
-    FetchedPage {
-        checked_at: job.ended,
-        facts: facts.to_vec(),
-        article: reading.article.clone(),
-        links: reading.links.iter().map(|link| link.url.clone()).collect(),
-        images: reading.images.clone(),
-        content_type: job
-            .reply()
-            .and_then(|reply| reply.header("content-type"))
-            .map(String::from),
-        body: body.to_vec(),
-    }
-}
-
-fn answer(
-    job: &Job,
-    verdict: &Verdict,
-    target: Option<Url>,
-    page: impl FnOnce() -> FetchedPage,
-) -> Option<Answer> {
-    let outcome = verdict.ending.outcome;
-    let code = match outcome {
-        Outcome::Read => return Some(Ok(Fetched::Page(page().into()))),
-        Outcome::Redirect => return target.map(|target| Ok(Fetched::Redirect(target))),
-        Outcome::Dropped => return None,
-        Outcome::Gone => "gone",
-        _ if outcome.is_429() => "busy",
-        _ if outcome.is_refusal() => "refused",
-        _ => "failed",
-    };
-    let retry_at = verdict
-        .ending
-        .retry_after
-        .map_or(Time::NEVER, |wait| job.ended + wait);
-    Some(Err(Decline::new(
-        code,
-        verdict.problem.as_deref().unwrap_or(outcome.word()),
-        retry_at,
-    )))
 }

@@ -13,7 +13,6 @@ use crate::extract;
 use crate::policy::{OnRefusal, Revisit, SiteName, digest};
 use crate::store::visits::{Kept, RobotsTry, Visit};
 use crate::store::{Admission, Found};
-
 use url::Url;
 
 /// Whose robots.txt a request is for. A redirect is queued on its target's site with this as its note, so that

@@ -145,7 +145,6 @@ impl SchedulerActor {
             return self.restart(site, context);
         };
         self.panics.remove(&id);
-
         if let Some(pass) = &mut self.pass {
             pass.again(tally.has_more.then_some(id));
             pass.record(site, *tally);

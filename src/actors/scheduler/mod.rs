@@ -1,16 +1,16 @@
 //! The SchedulerActor: starts a HostActor for each site with work, restarts one that panics, and ends them all.
 
+mod calls;
 mod events;
+mod membership;
 pub mod pass;
 mod upkeep;
 
 pub use events::Event;
 
-use super::call::{Call, Decline};
 use super::host::{HostActor, Order};
 use super::notify::Notifier;
 use super::shared::Shared;
-use crate::conduct::Time;
 use crate::policy::{SiteId, SiteName};
 use crate::store::Store;
 use actix::prelude::*;
@@ -161,7 +161,7 @@ impl SchedulerActor {
         self.phase = Phase::Draining;
         let (shared, pass) = (self.shared.clone(), self.pass.take());
         let finish = async move {
-            let left = upkeep::leave(&shared).await;
+            let left = membership::leave(&shared).await;
             // A person may now copy the file alone. If this fails, the log still holds everything.
             let _ = shared
                 .db
@@ -221,59 +221,5 @@ impl Handler<Stir> for SchedulerActor {
                 let _ = host.await;
             }
         })
-    }
-}
-
-/// Takes a call to its site's host, which is started if need be.
-impl Handler<Call> for SchedulerActor {
-    type Result = ();
-
-    fn handle(&mut self, call: Call, context: &mut Context<Self>) {
-        let id = SiteName::of(&call.wish.url).id();
-        if self.phase != Phase::Running {
-            return drop(call.answer.send(Err(Decline::new(
-                "unavailable",
-                "the service is stopping, or standing by",
-                Time::NEVER,
-            ))));
-        }
-        if let Some((_, host)) = self.hosts.get(&id) {
-            return host.do_send(call);
-        }
-        let db = self.shared.db.clone();
-        let claim = async move {
-            db.command(move |store| {
-                store.write(|store| Ok((store.claim(&[id])?.pop(), store.other_holder(id)?)))
-            })
-            .await
-        };
-        self.errand(context, claim, move |scheduler, claimed, _| {
-            let (name, holder) = match claimed {
-                Ok(claimed) => claimed,
-                Err(error) => {
-                    return drop(call.answer.send(Err(Decline::new(
-                        "unavailable",
-                        error.to_string(),
-                        Time::NEVER,
-                    ))));
-                }
-            };
-            name.into_iter().for_each(|name| scheduler.start_host(name));
-            match (scheduler.hosts.get(&id), holder) {
-                (Some((_, host)), _) => host.do_send(call),
-                (None, Some(worker)) => {
-                    let decline = Decline::new(
-                        "held_by",
-                        format!("worker {} holds that site", worker.name),
-                        Time::NEVER,
-                    );
-                    let _ = call.answer.send(Err(Decline {
-                        held_by: Some(worker.address),
-                        ..decline
-                    }));
-                }
-                (None, None) => {}
-            }
-        });
     }
 }

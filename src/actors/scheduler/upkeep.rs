@@ -1,30 +1,27 @@
 //! The SchedulerActor's rounds: new work, others' decisions, the lease and a fair share, and the clean-up.
 
+use super::membership::LAST_WAIT;
 use super::{Phase, SchedulerActor, Stir};
 use crate::actors::clock;
 use crate::actors::host::Order;
-use crate::actors::shared::{Shared, lock};
+use crate::actors::shared::Shared;
 use crate::conduct::{HOUR, MINUTE};
+use crate::policy::SiteId;
 use crate::store::cleanup::Sweep;
 use crate::store::{self, Store};
 use actix::prelude::*;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 /// What another process decides takes effect within this.
 pub const TICK: Duration = Duration::from_millis(250);
-/// A pass, or a stop, waits this long for a database that has failed.
-const LAST_WAIT: Duration = Duration::from_secs(10);
 
 pub struct Upkeep {
     /// Where this worker's callers go.
-    address: String,
+    pub address: String,
     pub has_free_sites: bool,
     /// A pass does not end before its clean-up has.
     pub has_cleaned: bool,
-    /// The most sites that this worker should hold, when there are several workers.
-    share: Option<usize>,
     is_looking: bool,
     last_beat: Option<Instant>,
     has_warned_of_clock: bool,
@@ -36,11 +33,50 @@ impl Upkeep {
             address,
             has_free_sites: true,
             has_cleaned: false,
-            share: None,
             is_looking: false,
             last_beat: None,
             has_warned_of_clock: false,
         }
+    }
+}
+
+/// What a round finds in the database.
+struct News {
+    beat: Option<Beat>,
+    stirred: Vec<SiteId>,
+    has_free_sites: bool,
+}
+
+/// What is looked up only when the lease is renewed.
+struct Beat {
+    /// The most sites that this worker should hold, when there are several workers.
+    share: Option<usize>,
+    /// The version of the policy that a fleet must share. SQLite's workers need not.
+    fleets_policy: Option<i64>,
+}
+
+impl News {
+    fn gather(store: &mut Store, beats: bool) -> store::Result<Self> {
+        let beat = beats.then(|| store.write(Beat::take)).transpose()?;
+        store.read(|store| {
+            Ok(Self {
+                beat,
+                stirred: store.stirred_sites()?,
+                has_free_sites: !store.free_sites(clock::now(), 1)?.is_empty(),
+            })
+        })
+    }
+}
+
+impl Beat {
+    fn take(store: &mut Store) -> store::Result<Self> {
+        store.reap()?;
+        Ok(Self {
+            share: store.fair_share(clock::now())?,
+            fleets_policy: (!store.is_sqlite())
+                .then(|| store.policy_in_force())
+                .transpose()?,
+        })
     }
 }
 
@@ -60,15 +96,7 @@ impl SchedulerActor {
 
     fn look_round(&mut self, context: &mut Context<Self>) {
         self.watch_clock();
-        let failure = self.shared.db.failure();
-        if failure.is_some_and(|(lasted, _)| lasted > LAST_WAIT) {
-            match self.phase {
-                Phase::Running if self.shared.is_pass => self.stop_hosts(Phase::Draining, context),
-                // Hosts that wait for the budget of bytes, which only a commit returns, would never stop.
-                Phase::Draining if self.shared.budget.is_spent() => self.finish(context),
-                _ => {}
-            }
-        }
+        self.watch_database(context);
         if self.upkeep.is_looking || self.phase == Phase::Rejoining || self.done.is_none() {
             return;
         }
@@ -81,49 +109,51 @@ impl SchedulerActor {
             self.upkeep.last_beat = Some(Instant::now());
         }
         self.upkeep.is_looking = true;
-        let look = move |store: &mut Store| {
-            let beat = |store: &mut Store| {
-                Ok((
-                    store.reap()?,
-                    store.fair_share(clock::now())?,
-                    store.policy_in_force()?,
-                ))
-            };
-            let beat = if beats {
-                Some(store.write(beat)?)
-            } else {
-                None
-            };
-            store.read(|store| {
-                Ok((
-                    beat,
-                    store.stirred_sites()?,
-                    !store.free_sites(clock::now(), 1)?.is_empty(),
-                    store.is_sqlite(),
-                ))
-            })
-        };
-        let round = async move { db.command(look).await }.into_actor(self).map(move |found, scheduler, context| {
+        let look = async move { db.command(move |store| News::gather(store, beats)).await };
+        context.spawn(look.into_actor(self).map(move |news, scheduler, context| {
             scheduler.upkeep.is_looking = false;
-            let Ok((beat, stirred, has_free_sites, is_sqlite)) = found else { return };
-            if let Some(((), share, in_force)) = beat {
-                scheduler.keep_to_share(share);
-                if !is_sqlite && in_force != policy.version && in_force != scheduler.shared.setup().policy.version && scheduler.phase == Phase::Running {
-                    // Running on under the old policy would make the public page untrue.
-                    log::warn!("another worker has replaced the policy; this one stands by until its own file says the same");
-                    scheduler.stop_hosts(Phase::Rejoining, context);
-                }
+            if let Ok(news) = news {
+                scheduler.act_on(news, policy.version, context);
             }
-            if has_free_sites || !stirred.is_empty() {
-                context.notify(Stir(stirred));
+        }));
+    }
+
+    /// `policy_then` was this worker's when the round began; a reload may have changed it since.
+    fn act_on(&mut self, news: News, policy_then: i64, context: &mut Context<Self>) {
+        if let Some(beat) = news.beat {
+            self.keep_to_share(beat.share);
+            let own = [policy_then, self.shared.setup().policy.version];
+            let is_replaced = beat
+                .fleets_policy
+                .is_some_and(|version| !own.contains(&version));
+            if is_replaced && self.phase == Phase::Running {
+                // Running on under the old policy would make the public page untrue.
+                log::warn!(
+                    "another worker has replaced the policy; \
+                     this one stands by until its own file says the same"
+                );
+                self.stop_hosts(Phase::Rejoining, context);
             }
-        });
-        context.spawn(round);
+        }
+        if news.has_free_sites || !news.stirred.is_empty() {
+            context.notify(Stir(news.stirred));
+        }
+    }
+
+    fn watch_database(&mut self, context: &mut Context<Self>) {
+        let failure = self.shared.db.failure();
+        if failure.is_some_and(|(lasted, _)| lasted > LAST_WAIT) {
+            match self.phase {
+                Phase::Running if self.shared.is_pass => self.stop_hosts(Phase::Draining, context),
+                // Hosts that wait for the budget of bytes, which only a commit returns, would never stop.
+                Phase::Draining if self.shared.budget.is_spent() => self.finish(context),
+                _ => {}
+            }
+        }
     }
 
     fn keep_to_share(&mut self, share: Option<usize>) {
-        self.upkeep.share = share.filter(|_| !self.shared.is_pass);
-        let Some(share) = self.upkeep.share else {
+        let Some(share) = share.filter(|_| !self.shared.is_pass) else {
             return;
         };
         // A little slack keeps sites from going to and fro.
@@ -141,7 +171,9 @@ impl SchedulerActor {
             && !std::mem::replace(&mut self.upkeep.has_warned_of_clock, true)
         {
             log::warn!(
-                "the system's clock has jumped to {wall}. Waits, days and the ledger go on from {steady}, and a window is open only while both show it open. Restart to take the new time"
+                "the system's clock has jumped to {wall}. \
+                 Waits, days and the ledger go on from {steady}, \
+                 and a window is open only while both show it open. Restart to take the new time"
             );
         }
     }
@@ -172,56 +204,6 @@ impl SchedulerActor {
             },
         );
     }
-
-    pub(super) fn rejoin(&mut self, context: &mut Context<Self>) {
-        let (shared, address) = (self.shared.clone(), self.upkeep.address.clone());
-        let rejoin = async move {
-            let obstacle = join_again(&shared, address)
-                .await
-                .err()
-                .map(|error| format!("{error:#}"));
-            let before = std::mem::replace(&mut *lock(&shared.standing_by), obstacle.clone());
-            if let Some(obstacle) = obstacle.as_ref().filter(|_| obstacle != before) {
-                log::warn!("standing by: {obstacle}");
-            }
-            let has_joined = obstacle.is_none();
-            if !has_joined {
-                tokio::time::sleep(TICK * 2).await;
-            }
-            has_joined
-        };
-        self.errand(context, rejoin, |scheduler, has_joined, _| {
-            if has_joined && scheduler.phase == Phase::Rejoining {
-                scheduler.phase = Phase::Running;
-            }
-        });
-    }
-}
-
-/// Joins under the fleet's policy: the one in hand, or else the one now in the file.
-async fn join_again(shared: &Shared, address: String) -> anyhow::Result<()> {
-    leave(shared).await?;
-    let in_force = shared
-        .db
-        .start_afresh(|store| store.read(Store::policy_in_force))
-        .await?;
-    let mut setup = shared.setup();
-    if setup.policy.version != in_force {
-        setup = Arc::new(setup.reread(&shared.worker)?);
-        anyhow::ensure!(
-            setup.policy.version == in_force,
-            "the fleet runs another policy"
-        );
-    }
-    let (worker, policy) = (shared.worker.clone(), setup.policy.clone());
-    shared.db.set_policy(policy.clone()).await?;
-    let last_request = shared
-        .db
-        .start_afresh(move |store| store.enlist(&worker, &address, &policy, false, clock::now()))
-        .await?;
-    shared.last_request.store(last_request, Relaxed);
-    *lock(&shared.setup) = setup;
-    Ok(())
 }
 
 /// Erases what has expired. `always_scrubs` also mends a scrub that a reader got in the way of.
@@ -246,24 +228,5 @@ async fn clean_up(shared: Arc<Shared>, always_scrubs: bool) {
             .await
     {
         log::warn!("the clean-up could not finish: {error}");
-    }
-}
-
-/// Commits what is left, and frees this worker's sites.
-pub async fn leave(shared: &Shared) -> store::Result<()> {
-    loop {
-        match shared.db.flush().await {
-            Ok(()) => return shared.db.command(Store::leave).await,
-            Err(store::Error::LeaseLost) => return Ok(()),
-            Err(error)
-                if shared
-                    .db
-                    .failure()
-                    .is_none_or(|(lasted, _)| lasted > LAST_WAIT) =>
-            {
-                return Err(error);
-            }
-            Err(_) => tokio::time::sleep(TICK).await,
-        }
     }
 }
