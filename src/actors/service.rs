@@ -108,20 +108,11 @@ impl Service {
             ),
         };
         let context = Context::new();
-        let second = store
-            .is_sqlite()
-            .then(|| Store::unchecked(&policy.database))
-            .transpose()?;
+        let is_sqlite = store.is_sqlite();
         let db = Db::start(store, policy.clone(), context.address());
-        if let Some(second) = second {
-            db.start_checkpoints(
-                second,
-                if pass.is_some() {
-                    LogLimit::Long
-                } else {
-                    LogLimit::Short
-                },
-            );
+        if is_sqlite {
+            let limit = pass.as_ref().map_or(LogLimit::Short, |_| LogLimit::Long);
+            db.start_checkpoints(Store::unchecked(&policy.database)?, limit)?;
         }
         let shared = Arc::new(Shared {
             worker: options.worker.into(),

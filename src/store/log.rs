@@ -3,6 +3,8 @@
 use super::{Result, Store};
 use diesel::prelude::*;
 use diesel::sql_types::Integer;
+use std::fs::File;
+use std::mem::ManuallyDrop;
 use std::time::{Duration, Instant};
 
 /// SQLite does not wait for another connection's checkpoint, so `empty_log` does, for this long.
@@ -25,7 +27,20 @@ pub struct Log {
     pub uncopied: u32,
 }
 
+/// It is never closed: closing any handle on a file gives up all of this process's locks on it, and SQLite's too.
+pub struct DatabaseFile(ManuallyDrop<File>);
+
+impl DatabaseFile {
+    pub fn sync(&self) -> Result<()> {
+        Ok(self.0.sync_data()?)
+    }
+}
+
 impl Store {
+    pub fn database_file(&self) -> Result<DatabaseFile> {
+        Ok(DatabaseFile(ManuallyDrop::new(File::open(&self.location)?)))
+    }
+
     fn checkpoint(&mut self, mode: &str) -> Result<Checkpoint> {
         let pragma = diesel::sql_query(format!("PRAGMA wal_checkpoint({mode})"));
         Ok(on!(self, |connection| pragma.get_result(connection))?)

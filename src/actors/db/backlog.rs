@@ -1,12 +1,11 @@
 //! Visits that are not yet committed, by site. The budget of bytes bounds them.
 
-use crate::actors::tripwire;
+use super::group;
 use crate::fetch::Share;
 use crate::policy::{Policy, SiteId};
-use crate::store::visits::{Kept, Visit};
-use crate::store::{Error, Filing, Result, Store};
+use crate::store::visits::Visit;
+use crate::store::{Filing, Result, Store};
 use std::collections::{HashMap, VecDeque};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
@@ -41,7 +40,6 @@ pub struct Backlog {
     bytes: usize,
     /// When it last held too much.
     last_full: Option<Instant>,
-    has_been_behind: bool,
 }
 
 impl Backlog {
@@ -82,11 +80,6 @@ impl Backlog {
     pub fn is_behind(&self) -> bool {
         self.last_full
             .is_some_and(|time| time.elapsed() < LONGEST_WAIT)
-    }
-
-    /// Whether links may have been deferred since it was last asked.
-    pub fn take_has_been_behind(&mut self) -> bool {
-        std::mem::take(&mut self.has_been_behind)
     }
 
     pub fn all(&self) -> Vec<SiteId> {
@@ -139,18 +132,12 @@ impl Backlog {
         if self.urgent.is_empty() {
             return Ok(());
         }
-        let group: Vec<_> = self
-            .urgent
-            .iter()
-            .map(|site| self.sites[site].visits.as_slice())
-            .collect();
-        self.has_been_behind |= self.is_behind();
         let filing = if self.is_behind() {
             Filing::MayWait
         } else {
             Filing::AtOnce
         };
-        match write_visits(store, &group, filing, policy) {
+        match group::write(store, &self.urgent_visits(), filing, policy) {
             Err(error) if error.is_about_a_row() => self.write_singly(store, policy)?,
             written => written?,
         }
@@ -171,66 +158,18 @@ impl Backlog {
         Ok(())
     }
 
-    /// One bad row must not sink its group. Its page is recorded as visited, with nothing kept.
+    fn urgent_visits(&self) -> Vec<&[Visit]> {
+        let visits = |site| self.sites[site].visits.as_slice();
+        self.urgent.iter().map(visits).collect()
+    }
+
     fn write_singly(&mut self, store: &mut Store, policy: &Policy) -> Result<()> {
-        let mut write = |visit: &Visit| {
-            write_visits(
-                store,
-                &[std::slice::from_ref(visit)],
-                Filing::AtOnce,
-                policy,
-            )
-        };
         for site in &self.urgent {
-            for visit in self
-                .sites
-                .get_mut(site)
-                .into_iter()
-                .flat_map(|waiting| &mut waiting.visits)
-            {
-                let Some(error) = rejection(write(visit))? else {
-                    continue;
-                };
-                log::error!("{}: a page could not be stored: {error}", visit.site);
-                (visit.links, visit.kept) = (Vec::new(), Kept::AsBefore);
-                if let Some(page) = &mut visit.page {
-                    (page.copy, page.note) =
-                        (None, Some("what it gave could not be stored".into()));
-                }
-                rejection(write(visit))?;
+            let waiting = self.sites.get_mut(site).into_iter();
+            for visit in waiting.flat_map(|waiting| &mut waiting.visits) {
+                group::write_alone(store, visit, policy)?;
             }
         }
         Ok(())
-    }
-}
-
-/// A panic counts as a bad row. Tried again as it is, the same visit would stop all requests for good.
-fn write_visits(
-    store: &mut Store,
-    by_site: &[&[Visit]],
-    filing: Filing,
-    policy: &Policy,
-) -> Result<()> {
-    let write = |store: &mut Store| {
-        if cfg!(debug_assertions) {
-            let pages = by_site
-                .iter()
-                .copied()
-                .flatten()
-                .filter_map(|visit| visit.page.as_ref());
-            pages
-                .filter(|page| page.copy.is_some())
-                .for_each(|page| tripwire::cross("store", &page.url));
-        }
-        store.write_visits(by_site, filing, policy)
-    };
-    catch_unwind(AssertUnwindSafe(|| store.write(write))).unwrap_or(Err(Error::Panicked))
-}
-
-/// Sets a row's own fault apart from the database's.
-fn rejection(result: Result<()>) -> Result<Option<Error>> {
-    match result {
-        Err(error) if error.is_about_a_row() => Ok(Some(error)),
-        other => other.map(|()| None),
     }
 }

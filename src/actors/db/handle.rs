@@ -2,7 +2,7 @@
 
 use super::backlog::{Backlog, Parcel};
 use super::checkpoints::{self, LogLimit};
-use super::{Answer, Chore, Command, Commit, DbActor, Question};
+use super::{Answer, Chore, Command, Commit, DbActor, Question, filing};
 use crate::actors::lane;
 use crate::actors::scheduler::SchedulerActor;
 use crate::actors::shared::lock;
@@ -70,14 +70,14 @@ impl Db {
             questions: Default::default(),
             is_working: false,
             is_ticking: false,
-            is_filing: false,
+            filing: filing::Progress::new(),
         });
         Self { actor, tray }
     }
 
     /// `store` is a second connection to the same SQLite file.
-    pub fn start_checkpoints(&self, store: Store, limit: LogLimit) {
-        checkpoints::start(store, limit, self.clone());
+    pub fn start_checkpoints(&self, store: Store, limit: LogLimit) -> Result<()> {
+        checkpoints::start(store, limit, self.clone())
     }
 
     fn leave(&self, add: impl FnOnce(&mut Items)) {
@@ -184,6 +184,7 @@ impl Db {
         self.run(|db| {
             db.tray.take();
             (db.turns, db.backlog) = Default::default();
+            db.filing.is_wanted = true;
             join(&mut db.store)
         })
         .await

@@ -6,6 +6,8 @@
 
 mod backlog;
 mod checkpoints;
+mod filing;
+mod group;
 mod handle;
 
 pub use checkpoints::LogLimit;
@@ -27,8 +29,6 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_millis(20);
 const RETRY: Duration = Duration::from_millis(500);
 const QUESTIONS_IN_A_GROUP: usize = 32;
-/// Filing deferred links takes about a quarter of the writer's time.
-const LINKS_FILED_IN_A_TICK: usize = 1000;
 
 pub struct DbActor {
     store: Store,
@@ -41,8 +41,7 @@ pub struct DbActor {
     questions: VecDeque<Question>,
     is_working: bool,
     is_ticking: bool,
-
-    is_filing: bool,
+    filing: filing::Progress,
 }
 
 /// Gives the answer, to be sent once the transaction is committed.
@@ -81,7 +80,7 @@ impl Actor for DbActor {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        self.file_later(SiteId::MIN, context);
+        self.resume_filing(context);
     }
 }
 
@@ -124,6 +123,7 @@ impl DbActor {
         self.turns.append(&mut turns);
         self.backlog.extend(visits);
         let sites = sites(&self.backlog);
+        self.filing.is_wanted |= self.backlog.is_behind();
         let is_failing = lock(&self.tray.health).failure.is_some();
         let result = self.attempt(|db| {
             db.backlog.write(&mut db.store, sites, &db.policy)?;
@@ -170,35 +170,6 @@ impl DbActor {
         }
     }
 
-    /// Files a few deferred links in each tick, once through all the sites, and again if more were deferred meanwhile.
-    fn file_later(&mut self, from: SiteId, context: &mut Context<Self>) {
-        self.is_filing = true;
-        context.run_later(TICK, move |db, context| {
-            let file = |db: &mut Self| {
-                db.store.write(|store| {
-                    store.file_some_deferred(from, LINKS_FILED_IN_A_TICK, &db.policy)
-                })
-            };
-            // After a failure, each site's links are still filed when it needs them.
-            let next = if db.backlog.is_behind() {
-                Some(from)
-            } else {
-                db.attempt(file).ok().flatten()
-            };
-            db.is_filing = false;
-            match next {
-                Some(next) => db.file_later(next, context),
-                None => db.resume_filing(context),
-            }
-        });
-    }
-
-    fn resume_filing(&mut self, context: &mut Context<Self>) {
-        if !self.is_filing && self.backlog.take_has_been_behind() {
-            self.file_later(SiteId::MIN, context);
-        }
-    }
-
     fn tick_later(&mut self, wait: Duration, context: &mut Context<Self>) {
         if std::mem::replace(&mut self.is_ticking, true) {
             return;
@@ -206,19 +177,13 @@ impl DbActor {
         context.run_later(wait, |db, context| {
             db.is_ticking = false;
             db.tray.disarm();
-            db.resume_filing(context);
             match db.commit(Backlog::ripe) {
                 Err(_) => db.tick_later(RETRY, context),
                 Ok(()) if db.backlog.is_empty() => {}
-                Ok(()) => db.tick_later(
-                    if db.backlog.ripe().is_empty() {
-                        TICK
-                    } else {
-                        Duration::ZERO
-                    },
-                    context,
-                ),
+                Ok(()) if db.backlog.ripe().is_empty() => db.tick_later(TICK, context),
+                Ok(()) => db.tick_later(Duration::ZERO, context),
             }
+            db.resume_filing(context);
         });
     }
 }
