@@ -18,7 +18,7 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 /// Each site that has been set aside is resumed this often, so that it goes on failing.
-const RESUMED_EVERY_SECONDS: usize = 600;
+const RESUMED_EVERY: Duration = Duration::from_secs(600);
 
 fn main() {
     let mut args = std::env::args().skip(1).filter(|arg| arg != "--bench");
@@ -31,17 +31,14 @@ fn main() {
     let folder = folder.path();
     std::fs::write(folder.join("houseguest.toml"), policy(&sites, delay)).unwrap();
     let mut service = Service::start(folder);
-    let failing: Vec<_> = (0..count).filter(|n| sites::needs_resuming(*n)).collect();
+    let control = Control::connect(folder).unwrap();
+    std::thread::spawn(move || keep_resuming(control, count));
     println!("minute  requests  CPU %  memory MB  open files  log MB  database MB");
     let (began, mut cpu) = (Instant::now(), 0);
     for minute in 1..=minutes {
         sites.break_flaky_names(minute % 2 == 0);
         let mut peaks = [0; 3];
         for second in (minute - 1) * 60..minute * 60 {
-            let turns = failing.iter().skip(second % RESUMED_EVERY_SECONDS);
-            for site in turns.step_by(RESUMED_EVERY_SECONDS) {
-                service.ask(json!({"command": "resume", "site": sites::name(*site)}));
-            }
             let next = began + Duration::from_secs(second as u64 + 1);
             std::thread::sleep(next.saturating_duration_since(Instant::now()));
             let log = megabytes(&folder.join("houseguest.db-wal"));
@@ -51,21 +48,31 @@ fn main() {
         let ([memory, files, log], before) = (peaks, std::mem::replace(&mut cpu, service.cpu()));
         println!(
             "{minute:6}  {:8}  {:5.1}  {memory:9}  {files:10}  {log:6}  {:11}",
-            service.status()["requests"].as_u64().unwrap(),
+            service.ask("status")["requests"].as_u64().unwrap(),
             (cpu - before) as f64 / 60.0,
             megabytes(&folder.join("houseguest.db"))
         );
     }
-    let status = service.status();
+    let status = service.ask("status");
     println!("{}", status["outcomes"]);
     println!("{} suspensions", status["suspensions"]);
     assert_eq!(status["panics"], 0);
-    service.ask(json!({"command": "stop"}));
+    service.ask("stop");
     assert!(service.child.wait().unwrap().success());
     let audit = houseguest(folder).arg("audit").output().unwrap();
     let report = String::from_utf8_lossy(&audit.stdout);
     assert!(audit.status.success(), "{report}");
     println!("the audit is clean");
+}
+
+/// Ends with the service.
+fn keep_resuming(mut control: Control, count: usize) -> Option<()> {
+    let failing: Vec<_> = (0..count).filter(|n| sites::needs_resuming(*n)).collect();
+    for site in failing.iter().cycle() {
+        std::thread::sleep(RESUMED_EVERY / failing.len() as u32);
+        control.ask(json!({"command": "resume", "site": sites::name(*site)}))?;
+    }
+    None
 }
 
 /// All the sites have one address, so its floor is off.
@@ -93,36 +100,46 @@ fn megabytes(file: &Path) -> u64 {
     file.metadata().map_or(0, |file| file.len() / 1_000_000)
 }
 
+struct Control(BufReader<UnixStream>);
+
+impl Control {
+    fn connect(folder: &Path) -> Option<Self> {
+        let socket = UnixStream::connect(folder.join("houseguest.sock")).ok()?;
+        Some(Self(BufReader::new(socket)))
+    }
+
+    fn ask(&mut self, request: Value) -> Option<Value> {
+        let mut line = format!("{request}\n");
+        self.0.get_mut().write_all(line.as_bytes()).ok()?;
+        line.clear();
+        self.0.read_line(&mut line).ok()?;
+        let mut reply: Value = serde_json::from_str(&line).ok()?;
+        assert_eq!(reply["ok"], true, "{line}");
+        Some(reply["result"].take())
+    }
+}
+
 struct Service {
     child: Child,
-    socket: BufReader<UnixStream>,
+    control: Control,
 }
 
 impl Service {
     fn start(folder: &Path) -> Self {
         let mut child = houseguest(folder).arg("serve").spawn().unwrap();
-        let socket = loop {
+        let control = loop {
             assert_eq!(child.try_wait().unwrap(), None, "the service has ended");
-            match UnixStream::connect(folder.join("houseguest.sock")) {
-                Ok(socket) => break BufReader::new(socket),
-                Err(_) => std::thread::sleep(Duration::from_millis(100)),
+            match Control::connect(folder) {
+                Some(control) => break control,
+                None => std::thread::sleep(Duration::from_millis(100)),
             }
         };
-        Self { child, socket }
+        Self { child, control }
     }
 
-    fn ask(&mut self, request: Value) -> Value {
-        let mut line = format!("{request}\n");
-        self.socket.get_mut().write_all(line.as_bytes()).unwrap();
-        line.clear();
-        self.socket.read_line(&mut line).unwrap();
-        let mut reply: Value = serde_json::from_str(&line).unwrap();
-        assert_eq!(reply["ok"], true, "{line}");
-        reply["result"].take()
-    }
-
-    fn status(&mut self) -> Value {
-        self.ask(json!({"command": "status"}))
+    fn ask(&mut self, command: &str) -> Value {
+        let answer = self.control.ask(json!({"command": command}));
+        answer.expect("the service answers")
     }
 
     fn proc(&self, file: &str) -> String {
