@@ -22,7 +22,7 @@ coded!(Outcome {
     Unreachable = 10 "unreachable",
     /// No connection was made, and our own network may be to blame.
     Outage = 11 "outage",
-    /// The site had closed the kept-alive connection. Nobody is to blame.
+    /// The site had closed the kept-alive connection, or one on which we kept it waiting. Nobody is to blame.
     Dropped = 12 "dropped",
     /// The request left and no reply came, while our own network was down.
     Lost = 13 "lost",

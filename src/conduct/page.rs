@@ -179,14 +179,15 @@ impl Page {
     }
 
     pub fn usual_rank(&self) -> Rank {
+        // A sitemap's `lastmod` can promote a page only if it is read before the cap is spent.
+        let is_live_sitemap = self.purpose == Purpose::Sitemap && self.copy.is_some();
         if self.outcome.is_none() {
             Rank::Unread
         } else if self.facts() > 0
             || self.leads
             || self.history.is_pressing
+            || is_live_sitemap
             || matches!(self.purpose, Purpose::Feed | Purpose::Terms | Purpose::Api)
-// Its `lastmod` can promote a page only if it is read before the cap is spent.
-|| (self.purpose == Purpose::Sitemap && self.copy.is_some())
         {
             Rank::Fruitful
         } else {

@@ -93,27 +93,14 @@ async fn converse(
                 .read_until(b'\n', &mut line),
         )
         .await??;
-        let (replies, mut answers) = mpsc::channel(16);
         let is_too_long = length as u64 > LONGEST_LINE;
-        match Envelope::parse(&line) {
-            _ if length == 0 => return Ok(()),
-            _ if line.trim_ascii().is_empty() && !is_too_long => continue,
-            Ok(mut envelope) if !is_too_long => {
-                envelope.who = Some(
-                    format!("{} (uid {user})", envelope.who.unwrap_or_default())
-                        .trim_start()
-                        .into(),
-                );
-                control.do_send(Ask { envelope, replies });
-            }
-            Err(error) if !is_too_long => {
-                drop({ replies }.try_send(Reply::failed("bad-request", error)))
-            }
-            _ => drop({ replies }.try_send(Reply::failed(
-                "bad-request",
-                format!("a line may have {LONGEST_LINE} bytes at most"),
-            ))),
-        }
+        let request = match length {
+            0 => return Ok(()),
+            _ if is_too_long => Err(format!("a line may have {LONGEST_LINE} bytes at most")),
+            _ if line.trim_ascii().is_empty() => continue,
+            _ => Envelope::parse(&line),
+        };
+        let mut answers = submit(request, user, &control);
         loop {
             let reply = tokio::select! {
                 biased;
@@ -131,6 +118,24 @@ async fn converse(
             return Ok(());
         }
     }
+}
+
+/// Gives the lines of the answer.
+fn submit(
+    request: Result<Envelope, String>,
+    user: u32,
+    control: &Addr<ControlActor>,
+) -> mpsc::Receiver<Reply> {
+    let (replies, answers) = mpsc::channel(16);
+    match request {
+        Ok(mut envelope) => {
+            let who = format!("{} (uid {user})", envelope.who.unwrap_or_default());
+            envelope.who = Some(who.trim_start().into());
+            control.do_send(Ask { envelope, replies });
+        }
+        Err(error) => drop(replies.try_send(Reply::failed("bad-request", error))),
+    }
+    answers
 }
 
 /// Ends when the client has gone altogether. One that has only finished writing still gets its answer.

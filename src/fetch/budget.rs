@@ -97,6 +97,7 @@ impl Budget {
             bytes: 0,
             tail: 0,
             overdraft: None,
+            has_waited: false,
         }
     }
 }
@@ -109,6 +110,8 @@ pub struct Share {
     bytes: usize,
     tail: usize,
     overdraft: Option<OwnedSemaphorePermit>,
+    /// The site was kept waiting in the middle of its body.
+    pub has_waited: bool,
 }
 
 impl Share {
@@ -142,6 +145,7 @@ impl Share {
     }
 
     pub(super) async fn wait(&mut self) {
+        self.has_waited = true;
         let Tails { pool, overdrafts } = self.tails();
         self.overdraft = tokio::select! {
             () = pool.room() => None,

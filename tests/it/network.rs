@@ -269,3 +269,31 @@ fn sites_that_fail_while_another_answers_are_charged() {
         is_charged(&down.url) && is_charged(&cutting.url)
     });
 }
+
+#[test]
+fn a_site_is_not_charged_for_a_body_that_breaks_off_while_we_read_others() {
+    let world = World::new();
+    let start = |words| {
+        let head = "HTTP/1.1 200 OK\r\nContent-Length: 9900000\r\n\r\n";
+        Reply::raw(format!("{head}{}", "<p>word ".repeat(words)))
+    };
+    let sites = [(); 7].map(|()| world.site().endless());
+    let [small, impatient, slow @ ..] = &sites;
+    let drip = Some(&b" "[..]);
+    for site in slow {
+        site.on(
+            "*",
+            Reply {
+                drip,
+                ..start(1_100_000)
+            },
+        );
+    }
+    impatient.on("*", start(30_000).after_ms(500));
+    world.list("limits.timeout = '3s'", &sites.each_ref());
+    let _service = world.serve();
+    until("a body that breaks off while it waits", || {
+        world.json(&["ctl", "status"])["outcomes"]["dropped"] != 0
+    });
+    small.await_more();
+}

@@ -109,6 +109,12 @@ impl Host {
         request.started_at = clock::now();
         // Boxed, so that hosts that still wait for a connection take less room.
         let response = match Box::pin(self.send(task, share)).await {
+            // A server hangs up on a client that stops reading.
+            Ok(fetch::Reply {
+                status: 200,
+                fault: Some(error @ FetchError::Broken(_)),
+                ..
+            }) if share.has_waited => Response::Failed(Outcome::Dropped, error),
             Ok(reply) => Response::Reply(reply),
             Err(FetchError::NotSent) => {
                 self.withdraw(request, before);
