@@ -6,6 +6,7 @@ use crate::conduct::page::Bar;
 use crate::conduct::site::Hold;
 use crate::conduct::standing::Cause;
 use crate::policy::{Content, Policy, SiteName};
+use crate::report::terminal::counted;
 use serde::Serialize;
 use std::fmt;
 use std::time::Duration;
@@ -172,10 +173,6 @@ fn rest_reason(site: &SiteName, tally: &Tally) -> Option<String> {
         Rest::Held(Hold::Window) => format!("the window closed {until}; --now reads outside it"),
         Rest::Held(hold) => format!("{}, so it waits {until}", hold.reason()),
     })
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Summary {

@@ -152,8 +152,11 @@ async fn status(service: &Service) -> store::Result<Reply> {
     );
     let _ = writeln!(
         text,
-        "{} sites active, {} requests, {} facts seen, {} suspensions",
-        status.sites_active, status.requests, status.facts, status.suspensions
+        "{} active, {}, {} seen, {}",
+        terminal::counted(status.sites_active as u64, "site"),
+        terminal::counted(status.requests, "request"),
+        terminal::counted(status.facts, "fact"),
+        terminal::counted(status.suspensions, "suspension")
     );
     for worker in workers.iter().filter(|_| workers.len() > 1) {
         let _ = writeln!(

@@ -46,3 +46,7 @@ pub fn delay(seconds: Option<f64>) -> String {
     let delay = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     delay.map_or("for ever".into(), |delay| Span(delay).to_string())
 }
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -29,6 +29,18 @@ impl Store {
         Ok(code.and_then(Listing::from_code))
     }
 
+    pub(super) fn removed_among(&mut self, ids: &[SiteId]) -> Result<HashSet<SiteId>> {
+        let mut found = HashSet::new();
+        for ids in ids.chunks(1000) {
+            let removed = sites::table
+                .filter(sites::id.eq_any(ids))
+                .filter(sites::listing.eq(Listing::Removed as i16));
+            let removed: Vec<SiteId> = load!(self, removed.select(sites::id))?;
+            found.extend(removed);
+        }
+        Ok(found)
+    }
+
     pub(super) fn list(
         &mut self,
         site: &SiteName,

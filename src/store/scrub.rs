@@ -26,13 +26,16 @@ impl Store {
             self.rebuild()?;
         }
         Ok(match (self.empty_log()?, is_large) {
-            (_, true) => {
-                "; in a file this large stray bytes may linger until `houseguest db scrub`"
+            (false, true) => {
+                "; an export is being read, and the file is large, so old bytes linger until `houseguest db scrub`"
             }
-            (false, _) => {
+            (false, false) => {
                 "; an export is being read, so the log keeps the old bytes until the next clean-up"
             }
-            _ => "",
+            (true, true) => {
+                "; in a file this large stray bytes may linger until `houseguest db scrub`"
+            }
+            (true, false) => "",
         })
     }
 

@@ -8,8 +8,8 @@ use super::{Filing, Found, Result, Store, Waker};
 use crate::conduct::Time;
 use crate::conduct::normal_form::PageKey;
 use crate::conduct::origin::Origin;
-use crate::conduct::page::{Page, Purpose};
-use crate::conduct::site::Listing;
+use crate::conduct::page::{Bar, Page, Purpose};
+
 use crate::conduct::traps::Traps;
 use crate::policy::{Policy, SiteName};
 use diesel::prelude::*;
@@ -122,27 +122,24 @@ impl Store {
         filing: Filing,
         policy: &Policy,
     ) -> Result<()> {
-        let mut pages = Vec::new();
-        let mut accepted = Vec::new();
+        let firsts = by_site.iter().filter_map(|visits| visits.first());
+        let removed =
+            self.removed_among(&firsts.map(|visit| visit.site.id()).collect::<Vec<_>>())?;
+        let (mut pages, mut accepted) = (Vec::new(), Vec::new());
         for visits in by_site {
             let Some(Visit { site, .. }) = visits.first() else {
                 continue;
             };
             let (id, taken_down) = (site.id(), self.takedowns(site)?);
-            // A site's data may have been erased while its last page was on the way.
-            let keeps_much = visits
-                .iter()
-                .any(|visit| !matches!(visit.kept, Kept::AsBefore));
-            if keeps_much && self.listing(id)? == Some(Listing::Removed) {
-                continue;
-            }
+            // A site's data may have been erased while its last page was on the way. A refusal outlives that.
+            let is_removed = removed.contains(&id);
+            let is_wanted = |visit: &&Visit| match &visit.page {
+                Some(page) if taken_down.covers(&page.url) => false,
+                Some(page) if page.bar == Some(Bar::Refused) => true,
+                _ => !is_removed,
+            };
             let start = accepted.len();
-            accepted.extend(visits.iter().filter(|visit| {
-                visit
-                    .page
-                    .as_ref()
-                    .is_none_or(|page| !taken_down.covers(&page.url))
-            }));
+            accepted.extend(visits.iter().filter(is_wanted));
             self.note_fresh_again(id, &accepted[start..])?;
             for page in accepted[start..]
                 .iter()

@@ -232,3 +232,22 @@ fn texts_go_when_the_policy_stops_keeping_them() {
         );
     }
 }
+
+#[test]
+fn a_page_in_flight_brings_no_link_back_to_an_erased_site() {
+    let world = sqlite("");
+    let site = world.site();
+    let (arrived, has_arrived) = std::sync::mpsc::channel();
+    let (release, released) = std::sync::mpsc::channel();
+    site.with("/", move |_| {
+        arrived.send(()).unwrap();
+        released.recv().unwrap_or(());
+        page(&["/Linked-name"])
+    });
+    let mut crawl = world.start(&["crawl", &site.url]);
+    has_arrived.recv().unwrap();
+    world.ok(&["ctl", "remove", &site.name, "--erase"]);
+    release.send(()).unwrap();
+    crawl.wait();
+    assert_no_trace(&world, &["Linked-name"]);
+}
