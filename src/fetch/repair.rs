@@ -112,7 +112,9 @@ fn read_headers<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Header> {
             ));
         }
     }
-    headers.retain(|(name, _)| actix_http::header::HeaderName::from_bytes(name).is_ok());
+    // `HeaderName` would let a quote through, which awc's parser then refuses.
+    let is_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(byte);
+    headers.retain(|(name, _)| !name.is_empty() && name.iter().all(is_token));
     headers
 }
 
@@ -137,4 +139,27 @@ fn one_framing(headers: Vec<Header>) -> Vec<Header> {
     framing.dedup();
     headers.splice(..0, framing);
     headers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_byte_in_a_header_line_costs_the_reply() {
+        for byte in 0..=u8::MAX {
+            let lines = [
+                &b"HTTP/1.1 200 OK\r\na"[..],
+                &[byte],
+                b"b: c",
+                &[byte],
+                b"d\r\n: e\r\nETag: f\r\n\r\n",
+            ];
+            let Head::Mended(_, head) = inspect(&lines.concat()) else {
+                panic!("{byte} is not mended");
+            };
+            assert!(matches!(inspect(&head), Head::Sound), "{byte}");
+            assert!(head.starts_with(b"HTTP/1.1 200 \r\netag: f\r\n"), "{byte}");
+        }
+    }
 }
