@@ -11,7 +11,7 @@ use std::sync::Once;
 const SETTINGS: &str =
     "PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
     PRAGMA temp_store = MEMORY; PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 64000;
-    PRAGMA journal_size_limit = 70000000";
+    PRAGMA journal_size_limit = 170000000";
 
 pub fn open(path: &str) -> Result<SqliteConnection, Box<dyn std::error::Error>> {
     static CONFIGURED: Once = Once::new();
