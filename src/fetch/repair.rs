@@ -56,11 +56,18 @@ fn is_plain(framing: &httparse::Header) -> bool {
     framing.value == b"chunked" || framing.value.iter().all(u8::is_ascii_digit)
 }
 
+/// Just past the first empty line.
+pub fn end_of_head(bytes: &[u8]) -> Option<usize> {
+    let after = |end: &[u8]| memchr::memmem::find(bytes, end).map(|at| at + end.len());
+    [after(b"\n\r\n"), after(b"\n\n")]
+        .into_iter()
+        .flatten()
+        .min()
+}
+
 fn mend(bytes: &[u8]) -> Head {
     let start = bytes.len() - bytes.trim_ascii_start().len();
-    let ends = [&b"\n\r\n"[..], b"\n\n"]
-        .map(|end| memchr::memmem::find(&bytes[start..], end).map(|at| start + at + end.len()));
-    let Some(length) = ends.into_iter().flatten().min() else {
+    let Some(length) = end_of_head(&bytes[start..]).map(|end| start + end) else {
         return Head::Partial;
     };
     let mut lines = bytes[start..length]

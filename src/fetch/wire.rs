@@ -35,6 +35,8 @@ pub enum Progress {
 struct State {
     socket: Option<(Socket, OwnedSemaphorePermit)>,
     unread: BytesMut,
+    /// So much of `unread` is known to hold no whole head.
+    inspected: usize,
     progress: Progress,
     lent: bool,
 }
@@ -47,6 +49,7 @@ impl Wire {
         let state = State {
             socket: Some((socket, permit)),
             unread: BytesMut::new(),
+            inspected: 0,
             progress: Progress::Idle,
             lent: false,
         };
@@ -89,6 +92,7 @@ impl Wire {
         if !std::mem::take(&mut state.unread).is_empty() {
             state.socket = None;
         }
+        state.inspected = 0;
         std::mem::replace(&mut state.progress, Progress::Idle)
     }
 }
@@ -120,14 +124,29 @@ impl State {
         read
     }
 
+    /// A head that trickles in is not parsed again until it may have ended.
+    fn inspect(&mut self) -> Head {
+        let blank = self.unread.len() - self.unread.trim_ascii_start().len();
+        self.unread.advance(blank);
+        let head = match std::mem::take(&mut self.inspected) {
+            _ if self.unread.is_empty() => Head::Partial,
+            known @ 1..
+                if repair::end_of_head(&self.unread[known.saturating_sub(2)..]).is_none() =>
+            {
+                Head::Partial
+            }
+            _ => repair::inspect(&self.unread),
+        };
+        if matches!(head, Head::Partial) {
+            self.inspected = self.unread.len();
+        }
+        head
+    }
+
     /// Reads until `unread` starts with a final head that awc accepts, or the connection ends.
     fn poll_head(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
         loop {
-            match if self.unread.is_empty() {
-                Head::Partial
-            } else {
-                repair::inspect(&self.unread)
-            } {
+            match self.inspect() {
                 Head::Partial if self.unread.len() > LONGEST_HEAD => {
                     return Poll::Ready(Err(io::Error::other("its head is too long")));
                 }
@@ -214,5 +233,32 @@ impl ActixStream for Loan {
 
     fn poll_write_ready(&self, _: &mut Context) -> Poll<io::Result<Ready>> {
         Poll::Ready(Ok(Ready::WRITABLE))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_head_that_comes_byte_by_byte_is_found_at_its_last() {
+        for head in [
+            "\r\nHTTP/1.1 200 OK\r\nA: b\r\n\r\n",
+            "HTTP/1.1 200 OK\nA: b\n\n",
+            "HTTP/1.1 200 OK\r\nno colon\n\r\n",
+        ] {
+            let mut state = State {
+                socket: None,
+                unread: BytesMut::new(),
+                inspected: 0,
+                progress: Progress::Sent,
+                lent: false,
+            };
+            let whole_at = head.bytes().position(|byte| {
+                state.unread.extend([byte]);
+                !matches!(state.inspect(), Head::Partial)
+            });
+            assert_eq!(whole_at, Some(head.len() - 1), "{head:?}");
+        }
     }
 }
