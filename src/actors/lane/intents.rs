@@ -7,8 +7,6 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 use tokio::sync::{Notify, oneshot};
 
-/// The longest that an intent waits for others to share its commit.
-const LINGER: Duration = Duration::from_millis(4);
 /// Beside a delay this long, lingering is nothing.
 const LONG_DELAY: Duration = Duration::from_secs(1);
 const FULL_GROUP: usize = 96;
@@ -25,6 +23,15 @@ pub enum Hurry {
 }
 
 impl Hurry {
+    /// The longest that the first intent of a group waits for others to share its commit.
+    fn linger(self) -> Duration {
+        Duration::from_millis(match self {
+            Self::Little => 4,
+            Self::Some => 12,
+            Self::Great => 0,
+        })
+    }
+
     pub fn of(is_called: bool, delay: Duration) -> Self {
         if is_called {
             Self::Great
@@ -50,7 +57,9 @@ impl Intents {
     pub(super) async fn commit_in_groups(&self, db: Db) {
         loop {
             self.until(|| !self.waiting.borrow().is_empty()).await;
-            let _ = tokio::time::timeout(LINGER, self.until(|| self.is_complete())).await;
+            let _ =
+                tokio::time::timeout(self.hurry.get().linger(), self.until(|| self.is_complete()))
+                    .await;
             let group = self.waiting.take();
             self.hurry.take();
             self.commit_began.set(Some(Instant::now()));
