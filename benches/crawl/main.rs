@@ -140,27 +140,27 @@ fn fleet(sites: usize, delay: usize, seconds: usize) {
 fn scale(urls: usize, sites: usize) {
     let server = Server::start(|_| pages::made_up());
     let (one, twenty) = (server.seeds("localhost", 1), server.seeds("localhost", 20));
-    let limit = ["--max-pages", "20000"];
-    for (name, known) in [("20,000 URLs", 20_000), ("many URLs", urls)] {
-        let crawler = Crawler::new("preset = 'catalog'", 0, &one);
-        crawler.know((0..known).map(|number| format!("{}wide/{}", one[0], pages::word(number))));
-        println!("{name:14}{}", crawler.crawl(&server, &limit));
+    let measure = |name: &str, crawler: &Crawler| {
+        println!(
+            "{name:14}{}",
+            crawler.crawl(&server, &["--max-pages", "20000"])
+        );
         let (first, peak) = crawler.serve_briefly(&server);
         println!(
             "{:14}serve's first request after {first:.0?}, {peak} MB",
             ""
         );
+    };
+    for (name, known) in [("20,000 URLs", 20_000), ("many URLs", urls)] {
+        let crawler = Crawler::new("preset = 'catalog'", 0, &one);
+        crawler.know((0..known).map(|number| format!("{}wide/{}", one[0], pages::word(number))));
+        measure(name, &crawler);
     }
     for (name, known) in [("20 sites", 0), ("many sites", sites)] {
         let crawler = Crawler::new("preset = 'catalog'", 0, &twenty);
         crawler.know(server.seeds("idle.localhost", known).into_iter());
         crawler.rest_all();
-        println!("{name:14}{}", crawler.crawl(&server, &limit));
-        let (first, peak) = crawler.serve_briefly(&server);
-        println!(
-            "{:14}serve's first request after {first:.0?}, {peak} MB",
-            ""
-        );
+        measure(name, &crawler);
     }
     let crawler = Crawler::new("preset = 'catalog'", 3, &[]);
     crawler.know(server.seeds("localhost", sites).into_iter());

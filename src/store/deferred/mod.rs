@@ -27,37 +27,23 @@ pub enum Filing {
     MayWait,
 }
 
-/// The stored form: URL, purpose, depth, parent, lastmod, and whether it is promising.
+/// The stored form: URL, depth, parent and lastmod. In all else, a link that waits is an ordinary page's.
 #[derive(Deserialize, Serialize)]
-struct Waiting<'a>(
-    Cow<'a, str>,
-    Purpose,
-    u16,
-    Option<PageKey>,
-    Option<i64>,
-    bool,
-);
+struct Waiting<'a>(Cow<'a, str>, u16, Option<PageKey>, Option<i64>);
 
 impl<'a> Waiting<'a> {
     fn of(link: &'a Found) -> Self {
-        Self(
-            link.url.as_str().into(),
-            link.purpose,
-            link.depth,
-            link.parent,
-            link.lastmod.map(|time| time.0),
-            link.is_promising,
-        )
+        let lastmod = link.lastmod.map(|time| time.0);
+        Self(link.url.as_str().into(), link.depth, link.parent, lastmod)
     }
 
     fn found(self) -> Found {
-        let Self(url, purpose, depth, parent, lastmod, is_promising) = self;
+        let Self(url, depth, parent, lastmod) = self;
         Found {
             depth,
             parent,
             lastmod: lastmod.map(Time),
-            is_promising,
-            ..Found::new(url.into(), purpose)
+            ..Found::new(url.into(), Purpose::Page)
         }
     }
 }
